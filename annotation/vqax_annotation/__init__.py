@@ -1,0 +1,1 @@
+"""Annotation campaigns on Label Studio."""

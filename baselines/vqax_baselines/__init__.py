@@ -1,0 +1,1 @@
+"""PJ-X, the paper's other systems, and release validation."""

@@ -1,0 +1,63 @@
+import os
+from pathlib import Path
+
+# Set before anything imports `datasets` or boto3: tests reach no host but their own servers.
+os.environ.setdefault("VQAX_CACHE", str(Path(__file__).parents[1] / ".tools" / "cache"))
+os.environ.update(
+    HF_UPDATE_DOWNLOAD_COUNTS="0",
+    HF_HUB_DISABLE_TELEMETRY="1",
+    HF_HUB_DISABLE_XET="1",
+    AWS_EC2_METADATA_DISABLED="true",
+    VQAX_MIRROR="http://127.0.0.1:0",
+    OMP_NUM_THREADS="1" if os.environ.get("PYTEST_XDIST_WORKER") else str(os.cpu_count()),
+)
+
+import hypothesis
+import pytest
+
+from tests.support import SHARED, need
+from vqax_tools.build import build
+from vqax_tools.release.read import Release
+from vqax_tools.sample import write_sample
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    need(SHARED.is_dir(), "../shared/data is not there")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def small_sources(tmp_path_factory):
+    write_sample(folder := tmp_path_factory.mktemp("small-sources"), scale=0.1)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def small_release(tmp_path_factory, small_sources):
+    return Release(build(tmp_path_factory.mktemp("small") / "release", sources=[small_sources]).out)
+
+
+@pytest.fixture(scope="session")
+def text_release(tmp_path_factory, shared):
+    """Real VQA-X without photos."""
+    return Release(build(tmp_path_factory.mktemp("text") / "release", sources=[shared / "vqax"], images="link").out)
+
+
+@pytest.fixture(scope="session")
+def photo_release(tmp_path_factory, shared):
+    """325 real test rows with their photos."""
+    sources = [shared / "vqax-photos", shared / "coco"]
+    return Release(build(tmp_path_factory.mktemp("photos") / "release", splits=["test"], sources=sources).out)
+
+
+@pytest.fixture
+def load(tmp_path):
+    import datasets
+
+    return lambda path, *args, **options: datasets.load_dataset(
+        str(path), *args, cache_dir=str(tmp_path / "datasets"), **options
+    )

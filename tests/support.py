@@ -1,0 +1,100 @@
+"""Helpers that several test files and the benchmarks share."""
+
+import io
+import json
+import os
+import socket
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from http.server import ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from vqax_tools.release.shards import write_part
+from vqax_tools.release.write import finish_release
+from vqax_tools.schema import COLUMNS
+
+ROOT = Path(__file__).parents[1]
+SHARED = ROOT.parent / "shared" / "data"
+CLI = [sys.executable, "-m", "vqax_tools"]
+
+
+def need(present, reason):
+    """Skip where something is lacking, except in CI, which must have it."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def cli(*args, code=0, env=None, **options):
+    done = subprocess.run(
+        [*CLI, *map(str, args)], capture_output=True, text=True, env=os.environ | (env or {}), **options
+    )
+    assert done.returncode == code, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def cli_json(*args, **options):
+    return json.loads(cli(*args, "--json", **options).stdout)
+
+
+def tree(folder):
+    return {p.relative_to(folder).as_posix(): p.read_bytes() for p in sorted(Path(folder).rglob("*")) if p.is_file()}
+
+
+def write_json(path, document):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(document))
+    return path
+
+
+def edit_json(path, change):
+    change(document := json.loads(path.read_text()))
+    write_json(path, document)
+
+
+def picture(size=(64, 48), mode="RGB", kind="JPEG", orientation=None):
+    image = Image.radial_gradient("L").resize(size).convert(mode)
+    exif = Image.Exif()
+    if orientation:
+        exif[0x0112] = orientation
+    image.save(stream := io.BytesIO(), kind, exif=exif)
+    return stream.getvalue()
+
+
+def all_rows(release):
+    return {(p.dataset, p.split): list(release.rows(p.dataset, p.split, COLUMNS)) for p in release.parts()}
+
+
+def rewrite(release, out, change):
+    """A release with valid digests whose rows `change` has altered."""
+    change(rows := all_rows(release))
+    parts = [write_part(out, *key, part, embedded=release.part(*key).embedded) for key, part in rows.items()]
+    return finish_release(out, parts, generated=release.manifest.generated)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serving(handler):
+    class Server(ThreadingHTTPServer):
+        request_queue_size = 128
+
+        def handle_error(self, request, address):
+            if not isinstance(sys.exception(), ConnectionError):
+                super().handle_error(request, address)
+
+    with Server(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()

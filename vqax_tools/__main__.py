@@ -1,0 +1,3 @@
+from vqax_tools.cli import main
+
+main()

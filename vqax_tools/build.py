@@ -1,0 +1,222 @@
+"""`build`: turn sources into a release."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+import msgspec
+
+from vqax_tools.errors import VqaxError, first_few, require_choice
+from vqax_tools.files import PathLike, link_or_copy
+from vqax_tools.progress import track
+from vqax_tools.release.manifest import Finding, Part, Rejection
+from vqax_tools.release.read import Release
+from vqax_tools.release.shards import write_part
+from vqax_tools.release.write import finish_release, replacing_release
+from vqax_tools.schema import DATASETS, EXPLAINED, SPLITS, Dataset, ImageMode, Row, Split
+from vqax_tools.sources import explanations, mpii, vqa
+from vqax_tools.sources.discover import Sources
+from vqax_tools.sources.join import Draft, Joiner
+from vqax_tools.sources.media import with_media
+from vqax_tools.sources.releases import embedded_photos
+
+_SPLITS_OF: dict[Dataset, tuple[Split, ...]] = {
+    "vqa-x": SPLITS,
+    "act-x": SPLITS,
+    "vqa": ("train", "val"),
+    "mpii": ("train",),
+}
+
+
+class BuildReport(msgspec.Struct):
+    out: str
+    digest: str
+    rows: int
+    """Rows that this build wrote. Splits that it kept are not counted."""
+    parts: list[Part]
+    findings: list[Finding]
+    notes: list[str]
+
+
+class InvalidRows(VqaxError):
+    """Some rows cannot be built. `rejected` holds all of them."""
+
+    def __init__(self, rejected: list[Rejection]) -> None:
+        self.rejected = rejected
+        by_remedy: dict[str, list[Rejection]] = {}
+        for entry in rejected:
+            by_remedy.setdefault(entry.remedy, []).append(entry)
+        lines = [f"{len(rejected):,} rows cannot be built, so nothing was written."]
+        for remedy, entries in by_remedy.items():
+            lines += [f"  {entry.source}, id {entry.id[:200]}: {entry.reason}" for entry in entries[:5]]
+            lines += [f"  ... and {len(entries) - 5:,} more"] * (len(entries) > 5) + [remedy]
+        super().__init__("\n".join([*lines, "To build the other rows and list these, add --skip-invalid."]))
+
+
+def build(
+    out: PathLike = "release",
+    *,
+    datasets: Sequence[Dataset] = (),
+    splits: Sequence[Split] = (),
+    sources: Sequence[PathLike] = (),
+    images: ImageMode = "embed",
+    download: bool = False,
+    mirror: str | None = None,
+    skip_invalid: bool = False,
+    sample: bool = False,
+) -> BuildReport:
+    """Build `splits` of `datasets` into the release at `out`, keeping its other splits.
+
+    Without `datasets` or `splits`, builds all that the sources hold. Without `sources`, or with `download`, fetches
+    what is lacking. With `sample`, builds a generated corpus instead.
+    """
+    for name, values, choices in (("dataset", datasets, DATASETS), ("split", splits, SPLITS)):
+        for value in values:
+            require_choice(name, value, choices)
+    require_choice("image mode", images, ("embed", "link"))
+    if sample and (sources or download):
+        raise VqaxError("--sample draws its own sources. Leave out --sources and --download.")
+    out = Path(out)
+    with replacing_release(out) as (staging, old), Sources(out) as found, ExitStack() as cleanup:
+        if sample:
+            from vqax_tools.sample import write_sample
+
+            sources = [cleanup.enter_context(tempfile.TemporaryDirectory(dir=staging))]
+            write_sample(sources[0], splits=splits or SPLITS)
+        _gather(found, sources)
+        catalogue = None
+        if download or not sources:
+            from vqax_tools.sources.catalogue import Catalogue
+
+            catalogue = Catalogue(mirror)
+            catalogue.fetch_annotations(found, _downloadable(Joiner(found), datasets, splits))
+        joiner = Joiner(found)
+        plan = _plan(joiner, datasets, splits)
+        kept = _keep(old, plan, staging, embed=images == "embed", generated=joiner.generated) if old else []
+
+        parts: list[Part] = []
+        rejected: list[Rejection] = []
+        unused_masks = {key for key, files in found.masks.items() if _is_in_split(files[0].label, plan)}
+        for dataset, split in plan:
+            draft = joiner.join(dataset, split)
+            embed = images == "embed" and dataset in EXPLAINED
+            if catalogue and embed:
+                catalogue.fetch_photos(found, draft)
+            parts.append(_write(draft, found, staging, embed=embed, skip_invalid=skip_invalid))
+            rejected += draft.rejected
+            unused_masks -= draft.rows.keys()
+        if rejected and not skip_invalid:
+            raise InvalidRows(rejected)
+        for part in parts:
+            if not part.shards:
+                why = f" The first of {len(rejected):,} rejected: {rejected[0].reason}." if rejected else ""
+                raise VqaxError(f"{part.name} has no valid rows, so nothing was written.{why}")
+        manifest = finish_release(staging, kept + parts, generated=joiner.generated).manifest
+        notes = [] if sample else _notes(joiner, parts, sorted(unused_masks), every_split=not splits)
+    return BuildReport(str(out), manifest.digest, sum(p.counts.rows for p in parts), parts, manifest.findings, notes)
+
+
+def _gather(found: Sources, paths: Sequence[PathLike]) -> None:
+    for path in dict.fromkeys(map(Path, paths)):
+        found.add(path)
+    for release in found.releases:
+        release.verify(release.manifest.shard_paths)
+        for key, photo in embedded_photos(release):
+            found.photos[key].append(photo)
+
+
+def _downloadable(joiner: Joiner, datasets: Sequence[Dataset], splits: Sequence[Split]) -> list[tuple[Dataset, Split]]:
+    if "act-x" in datasets or "mpii" in datasets:
+        _plan(joiner, [name for name in datasets if name in ("act-x", "mpii")], splits)  # fail before any download
+    if not datasets:
+        offered = [(name, split) for name in EXPLAINED for split in splits or SPLITS if joiner.offers(name, split)]
+        if offered and not splits:
+            return offered
+        datasets = ["vqa-x"] if not offered or offered[0][0] == "vqa-x" else []
+    return [(name, split) for name in datasets for split in _SPLITS_OF[name] if not splits or split in splits]
+
+
+def _plan(joiner: Joiner, datasets: Sequence[Dataset], splits: Sequence[Split]) -> list[tuple[Dataset, Split]]:
+    def offered(names: Sequence[Dataset]) -> list[tuple[Dataset, Split]]:
+        wanted = [split for split in SPLITS if not splits or split in splits]
+        return [(name, split) for name in dict.fromkeys(names) for split in wanted if joiner.offers(name, split)]
+
+    pools: list[Dataset] = [name for name in ("vqa", "mpii") if any(joiner.earlier_release(name, s) for s in SPLITS)]
+    plan = offered(datasets or [*EXPLAINED, *pools])
+    for dataset in datasets:
+        possible = [split for split in splits if split in _SPLITS_OF[dataset]]
+        if splits and not possible:
+            raise VqaxError(f"The {dataset} pool has only {' and '.join(_SPLITS_OF[dataset])}. Change --split.")
+        lacking = [split for split in possible if (dataset, split) not in plan]
+        if lacking or not offered([dataset]):
+            split = (lacking or _SPLITS_OF[dataset])[0]
+            raise VqaxError(f"No source has {dataset}/{split}. Give --sources {_files_needed(dataset, split)}.")
+    for split in splits or ([] if plan else ["test"]):
+        if all(split != planned for _, planned in plan):
+            needs = "".join(f"\n  for {name}: {_files_needed(name, split)}" for name in EXPLAINED)
+            raise VqaxError(f"No source has explanations for the {split} split. Give --sources{needs}")
+    return plan
+
+
+def _files_needed(dataset: Dataset, split: Split) -> str:
+    questions = vqa.file_names(vqa.SUBSET_OF_SPLIT[split])
+    if dataset not in EXPLAINED:
+        return questions if dataset == "vqa" else mpii.FILE_NAME
+    text = explanations.FILE_NAMES[dataset].format(split=split)
+    if dataset == "vqa-x":
+        return f"{text}, {questions} and the COCO photos, all of which --download can fetch"
+    return f"{text}, the MPII frames and optionally {mpii.FILE_NAME}; ACT-X has no known download"
+
+
+def _keep(
+    old: Release, plan: list[tuple[Dataset, Split]], staging: Path, *, embed: bool, generated: bool
+) -> list[Part]:
+    if old.manifest.generated != generated:
+        held, new = ("real", "generated") if generated else ("generated", "real")
+        raise VqaxError(f"{old.path} holds {held} data and this build is of {new} data. Choose another --out.")
+    kept = [part for part in old.parts() if (part.dataset, part.split) not in plan]
+    for part in kept:
+        if part.dataset in EXPLAINED and part.dataset in dict(plan) and part.embedded != embed:
+            mode = "embed" if part.embedded else "link"
+            raise VqaxError(
+                f"{old.path} has {part.name} with --images {mode}, and a dataset cannot mix modes. "
+                f"Use --images {mode}, rebuild all its splits, or choose another --out."
+            )
+    old.verify(paths := [shard.path for part in kept for shard in part.shards])
+    for path in paths:
+        link_or_copy(old.file(path), staging / path)
+    return kept
+
+
+def _write(draft: Draft, found: Sources, staging: Path, *, embed: bool, skip_invalid: bool) -> Part:
+    rows = with_media(draft, found, embed=embed) if draft.dataset in EXPLAINED else iter(draft.rows.values())
+    # Once the build is bound to fail, rows are still checked, so that the count is complete, but not written.
+    worth_writing: Iterator[Row] = (row for row in rows if skip_invalid or not draft.rejected)
+    tracked = track(worth_writing, f"Building {draft.name}", len(draft.rows))
+    part = write_part(staging, draft.dataset, draft.split, tracked, embedded=embed)
+    part.sources, part.findings = sorted(set(draft.sources)), draft.findings
+    for entry in draft.rejected:  # by name only: a release holds no local path
+        part.rejected.append(msgspec.structs.replace(entry, source=entry.source.rpartition("/")[2]))
+    if ids := [entry.id for entry in draft.rejected]:
+        message = f"{draft.name}: {len(ids):,} invalid rows were left out"
+        part.findings.append(Finding("rejected-row", "warning", message, ids))
+    return part
+
+
+def _is_in_split(label: str, plan: list[tuple[Dataset, Split]]) -> bool:
+    return any(f"/{split}/" in label for dataset, split in plan if dataset in EXPLAINED)
+
+
+def _notes(joiner: Joiner, parts: list[Part], unused_masks: list[str], *, every_split: bool) -> list[str]:
+    notes = []
+    if unused_masks:
+        notes.append(f"{len(unused_masks):,} mask files match no row that was built: {first_few(unused_masks)}")
+    if unused := joiner.descriptions.unused():
+        scope = "" if every_split else " in these splits"
+        notes.append(f"{len(unused):,} descriptions match no image{scope}: {first_few(unused, 2)}")
+    if bare := [p.name for p in parts if p.dataset in EXPLAINED and p.split != "train" and not p.counts.masks]:
+        notes.append(
+            f"No masks for {', '.join(bare)}. They have no known download: add visual/<split>/<id>.npy to --sources."
+        )
+    return notes

@@ -1,0 +1,33 @@
+"""The command line: parse, call, print. Commands import their work only when they run."""
+
+import sys
+
+from vqax_tools.cli import releases
+from vqax_tools.cli.app import app
+from vqax_tools.cli.output import report_failure
+from vqax_tools.errors import VqaxError
+
+__all__ = ["app", "main", "releases"]
+
+_EXTRAS = {
+    "baselines": ("torch", "transformers", "safetensors"),
+    "annotation": ("label_studio_sdk", "tomli_w"),
+}
+
+
+def main() -> None:
+    try:
+        app(prog_name="vqax-tools")
+    except VqaxError as error:
+        message = str(error)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        message = (
+            f"{where}{error.strerror or error}. Check the path, its permissions and the free space, and run again."
+        )
+    except ModuleNotFoundError as error:
+        if not (extra := next((name for name, modules in _EXTRAS.items() if error.name in modules), None)):
+            raise
+        message = f'This command needs {error.name}. In a clone of vqax-tools, run: pip install ".[{extra}]"'
+    report_failure(message, as_json="--json" in sys.argv)
+    sys.exit(1)

@@ -1,0 +1,108 @@
+"""Questions, activities and explanations about drawn scenes.
+
+Every explanation names its thing's pattern, which neither the question nor the answer gives away, and every scene
+has other things in it. So a model has to look at the right place.
+"""
+
+from collections.abc import Iterator
+from random import Random
+
+from vqax_tools.images import coco_file_name
+from vqax_tools.sample.scenes import COLOURS, HEIGHT, SHAPES, WIDTH, Thing, arrange, draw_masks, draw_scene
+from vqax_tools.schema import SPLITS, Row, Split
+from vqax_tools.sources.vqa import SUBSET_OF_SPLIT
+
+_THINGS = 3
+_QUESTIONS = {
+    "what color is the": (
+        "What color is the {shape}?",
+        [
+            "the {pattern} {shape} is painted {colour}",
+            "The {shape} is {pattern} and {colour}.",
+            "there is {colour} paint on the {pattern} {shape}",
+            "a {pattern} {colour} {shape} is in the picture",
+        ],
+    ),
+    "what shape is the": (
+        "What shape is the {colour} object?",
+        [
+            "the {pattern} {colour} object has the outline of a {shape}",
+            "It is a {colour} {shape} and it is {pattern}.",
+            "the {colour} one is a {pattern} {shape}",
+            "its {pattern} {colour} body forms a {shape}",
+        ],
+    ),
+}
+_ACTIVITIES = {
+    "circle": ("juggling, with balls", "sports"),
+    "square": ("moving boxes", "home activities"),
+    "triangle": ("sailing, general", "water activities"),
+    "star": ("stargazing", "miscellaneous"),
+    "cross": ("first aid", "occupation"),
+}
+_ACTIVITY_EXPLANATIONS = [
+    "a {pattern} {colour} {shape} is lying on the mat",
+    "The mat holds a {colour} {shape} that is {pattern}.",
+    "there is a {pattern} {shape} in {colour} on the black mat",
+    "the thing in use is a {pattern} {colour} {shape}",
+]
+
+
+def question_rows(split: Split, scenes: int, seed: int, photos: bool) -> Iterator[Row]:
+    """One question about each thing of each scene."""
+    for number, random, things in _scenes("vqa-x", split, scenes, seed):
+        image = draw_scene(things, Random(number)) if photos else None
+        descriptions = _describe(things, random)
+        for index, thing in enumerate(things):
+            kind = random.choice(list(_QUESTIONS))
+            question, templates = _QUESTIONS[kind]
+            answer, others = (thing.colour, list(COLOURS)) if "color" in kind else (thing.shape, SHAPES)
+            answers = [answer] * 10
+            for dissenter in random.sample(range(10), random.choice([0, 0, 1, 2])):
+                answers[dissenter] = random.choice(others)
+            row = _explained(f"{number}{index:03d}", thing, templates, split, random, image)
+            row.image_id, row.image_file = str(number), coco_file_name(number, f"{SUBSET_OF_SPLIT[split]}2014")
+            row.question, row.question_type, row.answer_type = question.format(**vars(thing)), kind, "other"
+            row.answer, row.answers, row.descriptions = answer, answers, descriptions
+            row.answer_confidences = ["yes" if given == answer else "maybe" for given in answers]
+            yield row
+
+
+def activity_rows(split: Split, scenes: int, seed: int, photos: bool) -> Iterator[Row]:
+    """The thing on the black mat tells the activity."""
+    for number, random, things in _scenes("act-x", split, scenes, seed):
+        image = draw_scene(things, Random(-number), on_mat=things[0]) if photos else None
+        stem = f"{number:09d}"
+        row = _explained(stem, things[0], _ACTIVITY_EXPLANATIONS, split, random, image)
+        row.image_id, row.image_file, row.video_id = stem, f"{stem}.jpg", f"video{number // 2}"
+        row.answer, row.category = _ACTIVITIES[things[0].shape]
+        row.descriptions = _describe(things, random)
+        yield row
+
+
+def _scenes(dataset: str, split: Split, count: int, seed: int) -> Iterator[tuple[int, Random, list[Thing]]]:
+    first = (SPLITS.index(split) + 1) * 10_000_000
+    for number in range(first, first + count):
+        random = Random(f"{dataset} {seed} {number}")
+        yield number, random, arrange(random, _THINGS)
+
+
+def _explained(
+    row_id: str, thing: Thing, templates: list[str], split: Split, random: Random, image: bytes | None
+) -> Row:
+    """As upstream: fewer explanations in train, and masks only on part of val and test."""
+    chosen = random.sample(templates, random.choice([1, 2]) if split == "train" else 3)
+    has_masks = random.random() < 0.8 and split != "train" and image
+    return Row(
+        id=row_id,
+        image=image,
+        width=WIDTH,
+        height=HEIGHT,
+        explanations=[template.format(**vars(thing)) for template in chosen],
+        masks=draw_masks(thing, Random(row_id)) if has_masks else [],
+    )
+
+
+def _describe(things: list[Thing], random: Random) -> list[str]:
+    first, second, third = (f"a {thing.colour} {thing.shape}" for thing in random.sample(things, len(things)))
+    return [f"A picture of {first}, {second} and {third}.", f"{third.capitalize()} is next to {first}."]

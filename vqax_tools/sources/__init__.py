@@ -1,0 +1,1 @@
+"""One reader per upstream format, and the downloads that feed them."""
