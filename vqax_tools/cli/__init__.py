@@ -1,13 +1,15 @@
 """The command line: parse, call, print. Commands import their work only when they run."""
 
+import gc
+import os
 import sys
 
-from vqax_tools.cli import releases
+from vqax_tools.cli import evaluate, releases
 from vqax_tools.cli.app import app
 from vqax_tools.cli.output import report_failure
 from vqax_tools.errors import VqaxError
 
-__all__ = ["app", "main", "releases"]
+__all__ = ["app", "evaluate", "main", "releases"]
 
 _EXTRAS = {
     "baselines": ("torch", "transformers", "safetensors"),
@@ -16,6 +18,10 @@ _EXTRAS = {
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # commands make many rows and few cycles, so frequent collections are wasted
+    # POT otherwise imports every deep-learning library that is installed, which takes seconds.
+    for backend in ("PYTORCH", "JAX", "TENSORFLOW", "CUPY"):
+        os.environ.setdefault(f"POT_BACKEND_DISABLE_{backend}", "1")
     try:
         app(prog_name="vqax-tools")
     except VqaxError as error:

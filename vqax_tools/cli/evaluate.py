@@ -1,0 +1,56 @@
+"""The `evaluate` command."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from vqax_tools.cli.app import DatasetOption, Json, SeedOption, app
+from vqax_tools.cli.output import report
+from vqax_tools.layout import TableStyle
+from vqax_tools.schema import Split
+
+
+@app.command()
+def evaluate(
+    predictions: Annotated[list[Path] | None, typer.Argument(help="Files, or folders that predict wrote.")] = None,
+    release: Annotated[Path | None, typer.Option(help="The release to score against.")] = None,
+    split: Split = "test",
+    dataset: DatasetOption = None,
+    subset: Annotated[
+        Literal["all", "majority", "any"], typer.Option(help="Score explanations only where the answer is right.")
+    ] = "all",
+    maps: Annotated[list[Path] | None, typer.Option(help="Attention maps, once for each system.")] = None,
+    compare_maps: Annotated[list[Path] | None, typer.Option(help="A second set of maps to hold --maps to.")] = None,
+    vqa_hat: Annotated[Path | None, typer.Option(help="Score --maps against this folder, not a release.")] = None,
+    grid: Annotated[int, typer.Option(help="Cells a side for EMD and rank correlation.")] = 14,
+    partial: Annotated[bool, typer.Option("--partial", help="Score part of the split.")] = False,
+    explains: Annotated[
+        Literal["predicted", "true"] | None, typer.Option(help="Which answer was explained, for the signature.")
+    ] = None,
+    captions: Annotated[
+        Literal["auto", "full", "explanation"], typer.Option(help='full: captions are "ANSWER because EXPLANATION".')
+    ] = "auto",
+    resamples: Annotated[int, typer.Option(min=0, help="For intervals and significance.")] = 1000,
+    seed: SeedOption = 0,
+    per_item: Annotated[bool, typer.Option("--per-item", help="Print JSON with every item's scores.")] = False,
+    style: Annotated[TableStyle, typer.Option("--format")] = "text",
+    as_json: Json = False,
+) -> None:
+    """Score answers, explanations and attention maps."""
+    from vqax_tools.evaluate import Options, compare, evaluate_vqa_hat
+    from vqax_tools.evaluate.report import render_reports
+
+    options = Options(dataset=dataset, subset=subset, partial=partial, explains=explains, captions=captions)
+    options.update(Options(grid=grid, resamples=resamples, seed=seed, per_item=per_item))
+    if vqa_hat and maps and not (release or predictions or compare_maps):
+        reports = evaluate_vqa_hat(maps, vqa_hat, **options)
+    elif release and not vqa_hat and (predictions or maps):
+        reports = compare(
+            predictions or (), release, split, maps=maps or (), compare_maps=compare_maps or (), **options
+        )
+    else:
+        raise typer.BadParameter("Give PREDICTIONS or --maps with --release, or only --maps with --vqa-hat.")
+    report(
+        reports[0] if len(reports) == 1 else {"systems": reports}, as_json or per_item, render_reports(reports, style)
+    )
