@@ -61,3 +61,20 @@ def load(tmp_path):
     return lambda path, *args, **options: datasets.load_dataset(
         str(path), *args, cache_dir=str(tmp_path / "datasets"), **options
     )
+
+
+@pytest.fixture(scope="session")
+def sample_release(tmp_path_factory):
+    return Release(build(tmp_path_factory.mktemp("sample") / "release", sample=True).out)
+
+
+@pytest.fixture(scope="session")
+def tiny_backbone(tmp_path_factory):
+    """A random ResNet in a folder, for tests of everything but learning."""
+    import torch
+    from transformers import ResNetConfig, ResNetModel
+
+    torch.manual_seed(0)
+    config = ResNetConfig(embedding_size=8, hidden_sizes=[8, 16], depths=[1, 1], layer_type="basic")
+    ResNetModel(config).save_pretrained(folder := tmp_path_factory.mktemp("backbone"))
+    return str(folder)

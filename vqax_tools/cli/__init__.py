@@ -3,13 +3,14 @@
 import gc
 import os
 import sys
+from importlib import import_module
 
-from vqax_tools.cli import evaluate, releases
 from vqax_tools.cli.app import app
 from vqax_tools.cli.output import report_failure
 from vqax_tools.errors import VqaxError
 
-__all__ = ["app", "evaluate", "main", "releases"]
+for _commands in ("releases", "evaluate", "baselines"):  # in the order of --help
+    import_module(f"{__name__}.{_commands}")
 
 _EXTRAS = {
     "baselines": ("torch", "transformers", "safetensors"),

@@ -21,6 +21,7 @@ else:  # Typer takes lists of choices only as enums
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 ReleaseArgument = Annotated[Path, typer.Argument(metavar="RELEASE", help="A release folder.")]
 DatasetOption = Annotated[Dataset | None, typer.Option(help="Needed only where more than one fits.")]
+PhotosOption = Annotated[list[Path] | None, typer.Option(help="A folder or archive of linked photos. Repeatable.")]
 SeedOption = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 
 

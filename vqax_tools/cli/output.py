@@ -31,3 +31,7 @@ def finding_lines(findings: Iterable[Finding]) -> list[str]:
         f"{finding.severity}: {finding.message}{f' ({first_few(finding.ids, 3)})' if finding.ids else ''}"
         for finding in findings
     ]
+
+
+def note_lines(notes: Iterable[str]) -> list[str]:
+    return [f"note: {note}" for note in notes]

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from vqax_tools.cli.app import DatasetChoice, Json, ReleaseArgument, SplitChoice, app
-from vqax_tools.cli.output import finding_lines, report
+from vqax_tools.cli.output import finding_lines, note_lines, report
 from vqax_tools.layout import render_table
 from vqax_tools.schema import DATASETS, SPLITS, ImageMode
 
@@ -45,7 +45,7 @@ def build(
         render_table(("Split", "Rows", "Images", "Explanations", "Masks"), counts),
         *(f"rejected: {p.name} {r.id}: {r.reason} ({r.source})" for p in result.parts for r in p.rejected),
         *finding_lines(result.findings),
-        *(f"note: {note}" for note in result.notes),
+        *note_lines(result.notes),
         f"Wrote {result.out} (digest {result.digest[:12]}).",
     )
 

@@ -1,25 +1,25 @@
 """Questions, activities and explanations about drawn scenes.
 
-Every explanation names its thing's pattern, which neither the question nor the answer gives away, and every scene
-has other things in it. So a model has to look at the right place.
+Every explanation names something about its thing that neither the question nor the answer gives away, and every
+scene has other things in it. So a model has to look at the right place.
 """
 
 from collections.abc import Iterator
 from random import Random
 
 from vqax_tools.images import coco_file_name
-from vqax_tools.sample.scenes import COLOURS, HEIGHT, SHAPES, WIDTH, Thing, arrange, draw_masks, draw_scene
+from vqax_tools.sample.scenes import HEIGHT, PATTERNS, SHAPES, WIDTH, Thing, arrange, draw_masks, draw_scene
 from vqax_tools.schema import SPLITS, Row, Split
 from vqax_tools.sources.vqa import SUBSET_OF_SPLIT
 
 _THINGS = 3
 _QUESTIONS = {
-    "what color is the": (
-        "What color is the {shape}?",
+    "what pattern is on the": (
+        "What pattern is on the {colour} object?",
         [
-            "the {pattern} {shape} is painted {colour}",
-            "The {shape} is {pattern} and {colour}.",
-            "there is {colour} paint on the {pattern} {shape}",
+            "the {colour} {shape} is {pattern} all over",
+            "The {shape} is {colour} and {pattern}.",
+            "there is a {pattern} coat on the {colour} {shape}",
             "a {pattern} {colour} {shape} is in the picture",
         ],
     ),
@@ -56,7 +56,7 @@ def question_rows(split: Split, scenes: int, seed: int, photos: bool) -> Iterato
         for index, thing in enumerate(things):
             kind = random.choice(list(_QUESTIONS))
             question, templates = _QUESTIONS[kind]
-            answer, others = (thing.colour, list(COLOURS)) if "color" in kind else (thing.shape, SHAPES)
+            answer, others = (thing.pattern, PATTERNS) if "pattern" in kind else (thing.shape, SHAPES)
             answers = [answer] * 10
             for dissenter in random.sample(range(10), random.choice([0, 0, 1, 2])):
                 answers[dissenter] = random.choice(others)

@@ -33,7 +33,7 @@ class Thing:
 
 
 def arrange(random: Random, count: int) -> list[Thing]:
-    """Things that share no shape and no colour, so that either one picks a thing out, and that do not touch."""
+    """Things that share no shape and no colour, so that a colour picks a thing out, and that do not touch."""
     margin = _RADIUS + 4
     while True:
         places = [

@@ -1,0 +1,1 @@
+"""Image features: a frozen backbone, and the cache in front of it."""

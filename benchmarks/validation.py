@@ -1,0 +1,48 @@
+"""How well `validate` tells sound releases from broken ones. Takes about 25 minutes on two cores."""
+
+import tempfile
+import time
+from pathlib import Path
+
+from tests.faults import ANSWERS, EXPLANATIONS, FAULTS, PHOTO, planted, shuffle
+from tests.support import SHARED
+from vqax_baselines.validation import validate
+from vqax_tools.build import build
+from vqax_tools.release.read import Release
+from vqax_tools.sample import write_sample
+
+
+def trial(name, release, touched=(), **options):
+    started = time.perf_counter()
+    report = validate(release, **options)
+    line = f"{name}: {report.verdict} {report.causes} in {time.perf_counter() - started:.0f} s"
+    for result in report.datasets:
+        line += f"; {result.dataset} {[round(c.win_rate, 2) for c in result.controls if c.win_rate]} {result.causes}"
+        if wrong := {row_id for dataset, row_id in touched if dataset == result.dataset}:
+            line += (
+                f", {sum(s.id in wrong for s in result.suspects[: len(wrong)])} of the top {len(wrong)} were planted"
+            )
+    print(line, flush=True)
+
+
+def main(folder):
+    sample = Release(build(folder / "sample", sample=True).out)
+    real = Release(build(folder / "real", splits=["test"], sources=[SHARED / "vqax-photos"]).out)
+    for name, fault in FAULTS.items():
+        trial(f"sample, {name}", planted(sample, folder / name, fault)[0])
+    trial("real, clean", real)
+    trial("real, photos", planted(real, folder / "real-photos", FAULTS["photos"])[0])
+    for name, release in (("sample", sample), ("real", real)):
+        for columns in (PHOTO, EXPLANATIONS, ANSWERS):
+            label = f"{name}, a tenth of {columns[0]}"
+            trial(label, *planted(release, folder / label, shuffle(columns, share=0.1)))
+    for seed in range(10):
+        write_sample(folder / f"sources{seed}", seed=seed)
+        trial(
+            f"sample, clean, seed {seed}", build(folder / "clean", sources=[folder / f"sources{seed}"]).out, seed=seed
+        )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))
