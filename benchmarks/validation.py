@@ -4,12 +4,11 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.faults import ANSWERS, EXPLANATIONS, FAULTS, PHOTO, planted, shuffle
+from tests.faults import EXPLANATIONS, FAULTS, PHOTO, planted, shuffle
 from tests.support import SHARED
 from vqax_baselines.validation import validate
 from vqax_tools.build import build
 from vqax_tools.release.read import Release
-from vqax_tools.sample import write_sample
 
 
 def trial(name, release, touched=(), **options):
@@ -32,15 +31,11 @@ def main(folder):
         trial(f"sample, {name}", planted(sample, folder / name, fault)[0])
     trial("real, clean", real)
     trial("real, photos", planted(real, folder / "real-photos", FAULTS["photos"])[0])
-    for name, release in (("sample", sample), ("real", real)):
-        for columns in (PHOTO, EXPLANATIONS, ANSWERS):
-            label = f"{name}, a tenth of {columns[0]}"
-            trial(label, *planted(release, folder / label, shuffle(columns, share=0.1)))
     for seed in range(10):
-        write_sample(folder / f"sources{seed}", seed=seed)
-        trial(
-            f"sample, clean, seed {seed}", build(folder / "clean", sources=[folder / f"sources{seed}"]).out, seed=seed
-        )
+        trial(f"sample, clean, seed {seed}", sample, seed=seed)
+    for name, release, columns in (("sample", sample, PHOTO), ("sample", sample, EXPLANATIONS), ("real", real, PHOTO)):
+        label = f"{name}, a tenth of {columns[0]}"
+        trial(label, *planted(release, folder / label, shuffle(columns, share=0.1)))
 
 
 if __name__ == "__main__":

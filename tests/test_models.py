@@ -50,7 +50,9 @@ def test_loss_and_gradients_equal_the_plain_port(device, stage, changes, monkeyp
 def test_bfloat16_gives_nearly_the_same_loss_and_can_train(model, monkeypatch):
     system, batch = make(model=model)
     exact = system(batch, "explain").item()
-    monkeypatch.setenv("VQAX_PRECISION", "bfloat16")
+    if Hardware.choose("cpu").dtype != torch.bfloat16:  # emulate it, which oneDNN's LSTM refuses to
+        monkeypatch.setattr(Hardware, "dtype", torch.bfloat16)
+        monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
     step = Stepper(system, "explain", Hardware.choose("cpu"))
     losses = [step(batch._replace(cells=batch.cells.bfloat16()), 0.01).item() for _ in range(30)]
     assert losses[0] == pytest.approx(exact, rel=0.02)

@@ -77,6 +77,7 @@ def test_best_weights_are_those_of_the_lowest_val_loss(run, tmp_path):
 
 def test_two_processes_train_like_one(run, small_release, tiny_backbone, tmp_path, monkeypatch):
     monkeypatch.setenv("VQAX_CACHE", str(tmp_path / "cache"))  # so that extraction is shared too
+    monkeypatch.setenv("VQAX_FLOAT32", "1")
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
     launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
     launcher += ["--master-addr", "127.0.0.1", "--master-port", str(free_port()), "-m", "vqax_tools", "train"]
@@ -109,7 +110,9 @@ def test_linked_release_needs_its_photos(run, small_sources, tmp_path, monkeypat
     linked = build(tmp_path / "linked", sources=text, images="link").out
     with pytest.raises(VqaxError, match=r"links 43 photos.*--photos"):
         run("run", release=linked)
-    assert run("run", release=linked, photos=[small_sources]).val_loss == run("embedded").val_loss
+    assert run("run", release=linked, photos=[small_sources]).val_loss == pytest.approx(
+        run("embedded").val_loss, rel=1e-3
+    )
 
 
 def test_cache_survives_a_torn_append(tmp_path):

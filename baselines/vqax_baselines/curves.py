@@ -16,7 +16,7 @@ def plot_curves(log: Sequence[LogEntry]) -> str:
     ]
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{len(stages) * _WIDTH}" height="{_HEIGHT}" '
-        f'font-family="sans-serif" font-size="11"><rect width="100%" height="100%" fill="white"/>{"".join(panels)}</svg>\n'
+        f'font-family="sans-serif" font-size="11" style="background: white">{"".join(panels)}</svg>\n'
     )
 
 

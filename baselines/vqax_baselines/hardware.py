@@ -38,8 +38,7 @@ class Hardware:
             native = torch.cuda.is_bf16_supported(including_emulation=False)
         else:
             native = self.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-        wanted = {"float32": False, "bfloat16": True}.get(os.environ.get("VQAX_PRECISION", ""), native)
-        return torch.bfloat16 if wanted else torch.float32
+        return torch.bfloat16 if native and not os.environ.get("VQAX_FLOAT32") else torch.float32
 
     def autocast(self) -> AbstractContextManager[Any]:
         return torch.autocast(self.device.type, torch.bfloat16, self.dtype == torch.bfloat16, cache_enabled=False)

@@ -37,7 +37,7 @@ class Backbone:
 
     @torch.inference_mode()
     def cells(self, pixels: Sequence[Grey]) -> torch.Tensor:
-        """(images, cells, channels) in float16. Each image is scaled to a mean square of 1, which float16 holds well."""
+        """(images, cells, channels) in float16. Each image has a mean square of 1, which float16 holds well."""
         mean, std = self._statistics
         batch = ((torch.from_numpy(np.stack(pixels)).to(self.hardware.device) / 255 - mean) / std).permute(0, 3, 1, 2)
         resizable = "interpolate_pos_encoding" in inspect.signature(self._model.forward).parameters

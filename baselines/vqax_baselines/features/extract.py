@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -20,7 +19,7 @@ from vqax_tools.release.read import Release
 from vqax_tools.schema import Row
 from vqax_tools.sources.archives import SourceFile, prefetch
 from vqax_tools.sources.discover import Sources
-from vqax_tools.sources.releases import embedded_photos
+from vqax_tools.sources.photos import find_photos
 
 _PIXELS_PER_BATCH = {"cpu": 1 << 19, "cuda": 1 << 24}
 _RESIDENT_SHARE = 0.6
@@ -72,11 +71,7 @@ def extract(rows: Sequence[Row], release: Release, photos: Sequence[PathLike], b
 def _photo_files(
     rows: list[Row], release: Release, photos: Sequence[PathLike], sources: Sources
 ) -> dict[str, SourceFile]:
-    for path in photos:
-        sources.add(Path(path))
-    by_key = {key: files[0] for key, files in sources.photos.items()}
-    for holder in (*sources.releases, release):
-        by_key.update(embedded_photos(holder))
+    by_key = find_photos(release, photos, sources)
     if missing := dict.fromkeys(row.image_file for row in rows if image_key(row.image_file) not in by_key):
         raise VqaxError(
             f"{release.path} links {len(missing):,} photos that were not found ({first_few(missing, 3)}). "

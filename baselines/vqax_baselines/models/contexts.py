@@ -25,7 +25,7 @@ class DecisionContext(nn.Module):
             self.pointer = Pointer(hidden, settings)
         if settings.unit_variance:  # factors that start near 1 let each of the others learn from the first step
             for layer in filter(None, (self.answer[-1], self.question)):
-                nn.init.ones_(layer.bias)
+                nn.init.ones_(layer.get_parameter("bias"))
 
     def forward(self, reading: Reading, answers: Tensor) -> tuple[Tensor, Tensor | None]:
         """The context, as (batch, 1, hidden), and exp-att."""

@@ -45,7 +45,7 @@ def beam_search(decoder: Decoder, context: Tensor, length: int, beam: int = 1) -
 def sample(decoder: Decoder, context: Tensor, length: int) -> Tensor:
     """One sentence per context, drawn from the decoder's own distribution."""
     word = torch.full((len(context), 1), END, device=context.device)
-    ended, words = torch.zeros_like(word, dtype=torch.bool), []
+    ended, words = torch.zeros_like(word, dtype=torch.bool), list[Tensor]()
     state: State = ()
     while len(words) < length and not ended.all():
         logits, state = decoder(word, context, state)

@@ -40,7 +40,7 @@ class Squash(nn.Module):
     def unscaled(self, values: Tensor, axes: tuple[int, ...]) -> tuple[Tensor, Tensor]:
         """The result as two factors, so that a linear layer can come between them and shrink the work."""
         if self._root:
-            values = _SignedRoot.apply(values)
+            values = _SignedRoot.apply(values)  # type: ignore[no-untyped-call]
         gain = math.sqrt(math.prod(values.shape[axis] for axis in axes)) if self._unit_variance else 1.0
         # Channels first: one sum over 400,000 values loses digits.
         squares = torch.linalg.vector_norm(values, dim=-1, keepdim=True).float().square()

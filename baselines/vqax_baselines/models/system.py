@@ -49,7 +49,7 @@ class System(nn.Module):
         """Freeze all that `stage` does not train, and return the rest."""
         explainer = [self.context, self.decoder, self.answerer if self.is_joint else None]
         self.requires_grad_(False)
-        for part in {"answer": [self.answerer], "classify": [self.classifier], "explain": explainer}[stage]:
+        for part in explainer if stage == "explain" else [self.answerer if stage == "answer" else self.classifier]:
             if isinstance(part, nn.Module):
                 part.requires_grad_(True)
         return [parameter for parameter in self.parameters() if parameter.requires_grad]
@@ -59,7 +59,7 @@ class System(nn.Module):
         return self.answerer.read(cells, batch.questions) if self.answerer else Reading(cells, cells, None)
 
     def forward(self, batch: Batch, stage: Stage) -> Tensor:
-        """The loss, as a mean over examples. Sentences count by their sum, so that batches of any length weigh fairly."""
+        """The loss, as a mean over examples. Words are summed, so that batches of any length weigh fairly."""
         if stage == "classify":
             assert self.classifier
             return nn.functional.cross_entropy(self.classifier(batch.sentences), batch.answers)
