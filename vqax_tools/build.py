@@ -102,7 +102,10 @@ def build(
             draft = joiner.join(dataset, split)
             embed = images == "embed" and dataset in EXPLAINED
             if catalogue and embed:
-                catalogue.fetch_photos(found, draft)
+                failures = catalogue.fetch_photos(found, draft.rows.values())
+                for row in [row for row in draft.rows.values() if row.image_file in failures]:
+                    reason = f"its photo could not be downloaded: {failures[row.image_file]}"
+                    draft.reject(row.id, reason, "Run again, or use --mirror.")
             parts.append(_write(draft, found, staging, embed=embed, skip_invalid=skip_invalid))
             rejected += draft.rejected
             unused_masks -= draft.rows.keys()

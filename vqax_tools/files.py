@@ -41,13 +41,14 @@ def sync(path: Path) -> None:
 
 
 @contextmanager
-def replacing_file(path: Path) -> Iterator[Path]:
+def replacing_file(path: Path, *, durable: bool = True) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` once the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
     try:
         yield scratch
-        sync(scratch)
+        if durable:
+            sync(scratch)
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)

@@ -66,3 +66,11 @@ def to_grid(values: NDArray[Any], grid: int) -> Floats:
     cells: Floats = _overlaps(grid, values.shape[0]) @ values @ _overlaps(grid, values.shape[1]).T
     total = cells.sum()
     return cells / total if total > 0 else cells
+
+
+def to_coco_rle(mask: Grey) -> dict[str, Any]:
+    """COCO's run lengths of the pixels that are at least half as bright as the brightest."""
+    from pycocotools import mask as coco_mask
+
+    encoded = coco_mask.encode(np.asfortranarray(mask > mask.max() // 2, np.uint8))
+    return {"size": encoded["size"], "counts": encoded["counts"].decode()}

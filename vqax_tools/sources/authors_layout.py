@@ -34,10 +34,12 @@ class AuthorsLayout:
         texts: dict[str, Any] = {}
         for row in rows:
             if row.image:
-                self._write(f"{folder}/Images/{f'{subset}2014/' if is_vqa else ''}{row.image_file}", row.image)
+                write_inside(
+                    self._root, f"{folder}/Images/{f'{subset}2014/' if is_vqa else ''}{row.image_file}", row.image
+                )
             work = campaigns.collected_work(row, split)
             if upstream := row.masks[: len(row.masks) - len(work.masks)]:
-                self._write(f"{folder}/visual/{split}/{row.id}.npy", _planes(upstream))
+                write_inside(self._root, f"{folder}/visual/{split}/{row.id}.npy", _planes(upstream))
             row = msgspec.structs.replace(row, image=None, masks=[], mask_annotators=[])
             if sentences := row.explanations[: len(row.explanations) - len(work.explanations)]:
                 texts[row.id] = sentences if is_vqa else {"iid": row.image_id, "ans": row.answer, "exp": sentences}
@@ -63,16 +65,12 @@ class AuthorsLayout:
             results = campaigns.CampaignResults(dataset=dataset, generated=self._generated, contributions=work)
             self._write_json(f"{dataset.upper()}/collected/{CAMPAIGN_RESULTS}", results)
         if self._generated:
-            self._write(GENERATED_MARKER, b"A program generated these files. They are not VQA-X or ACT-X.\n")
-
-    def _write(self, relative: str, content: bytes) -> None:
-        if not is_inside(relative):
-            raise VqaxError(f"The file name {relative!r} would leave the output folder. Run `vqax-tools check`.")
-        (path := self._root / relative).parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
+            write_inside(
+                self._root, GENERATED_MARKER, b"A program generated these files. They are not VQA-X or ACT-X.\n"
+            )
 
     def _write_json(self, relative: str, document: object) -> None:
-        self._write(relative, msgspec.json.encode(document))
+        write_inside(self._root, relative, msgspec.json.encode(document))
 
     def _write_vqa(self, subset: str, rows: Sequence[Row]) -> None:
         ids = [{"question_id": as_number(row.id), "image_id": as_number(row.image_id)} for row in rows]
@@ -102,15 +100,26 @@ class AuthorsLayout:
         }
         savemat(stream := io.BytesIO(), {"RELEASE": release})
         # The first 116 bytes are a comment with the time, which would make every copy differ.
-        self._write(f"ACT-X/{mpii.FILE_NAME}", b"MATLAB 5.0 MAT-file".ljust(116) + stream.getvalue()[116:])
+        write_inside(self._root, f"ACT-X/{mpii.FILE_NAME}", b"MATLAB 5.0 MAT-file".ljust(116) + stream.getvalue()[116:])
         if described := [(row.image_file, text) for row in rows for text in row.descriptions]:
             csv.writer(table := io.StringIO()).writerows([("image", "sentence"), *described])
-            self._write("ACT-X/descriptions.csv", table.getvalue().encode())
+            write_inside(self._root, "ACT-X/descriptions.csv", table.getvalue().encode())
+
+
+def write_inside(root: Path, relative: str, content: bytes) -> None:
+    if not is_inside(relative):
+        raise VqaxError(f"The file name {relative!r} would leave the output folder. Run `vqax-tools check`.")
+    (path := root / relative).parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
 
 
 def as_number(identifier: str) -> int | str:
     """VQA and COCO write ids as numbers."""
-    return int(identifier) if identifier.isascii() and identifier.isdigit() and identifier[0] != "0" else identifier
+    return (
+        int(identifier)
+        if identifier.isascii() and identifier.isdigit() and str(int(identifier)) == identifier
+        else identifier
+    )
 
 
 def vqa_answers(row: Row) -> list[dict[str, Any]]:

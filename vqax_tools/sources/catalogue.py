@@ -18,7 +18,7 @@ from vqax_tools.sources import vqa
 from vqax_tools.sources.archives import MAX_FILE_BYTES
 from vqax_tools.sources.discover import Sources
 from vqax_tools.sources.download import Download, download_all
-from vqax_tools.sources.join import Draft, Joiner
+from vqax_tools.sources.join import Joiner
 
 CATALOGUE = Path(__file__).parents[1] / "data" / "downloads.toml"
 _COCO_PHOTO = re.compile(r"COCO_((?:train|val)2014)_\d{12}\.jpg")
@@ -74,21 +74,19 @@ class Catalogue:
         for download in downloads:
             sources.add(download.target)
 
-    def fetch_photos(self, sources: Sources, draft: Draft) -> None:
-        """Add to `sources` the COCO photos of `draft` that it lacks, and reject the rows whose photo cannot be had."""
+    def fetch_photos(self, sources: Sources, rows: Collection[Row]) -> dict[str, str]:
+        """Add to `sources` the COCO photos of `rows` that it lacks. Returns why each that failed did, by name."""
         downloads = {}
-        for row in draft.rows.values():
+        for row in rows:
             if image_key(row.image_file) not in sources.photos and (match := _COCO_PHOTO.fullmatch(row.image_file)):
                 path = f"{match[1]}/{row.image_file}"
                 url, is_intact = self._url(self._table.photos.base, path), partial(_is_photo_of, row)
                 downloads[row.image_file] = Download(url, self._cache / path, is_intact, _MAX_PHOTO_BYTES)
-        failures = self._download(list(downloads.values()), f"Downloading photos of {draft.name}", in_bytes=False)
+        failures = self._download(list(downloads.values()), "Downloading photos", in_bytes=False)
         for name, download in downloads.items():
             if download not in failures:
                 sources.add_photo(name, download.target)
-        for row in list(draft.rows.values()):
-            if row.image_file in downloads and (cause := failures.get(downloads[row.image_file])):
-                draft.reject(row.id, f"its photo could not be downloaded: {cause}", "Run again, or use --mirror.")
+        return {name: failures[download] for name, download in downloads.items() if download in failures}
 
     def _url(self, base: str, path: str) -> str:
         return f"{(self._mirror or base).rstrip('/')}/{path}"

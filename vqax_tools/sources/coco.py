@@ -58,6 +58,8 @@ def add_coco(sources: Sources, rows: Collection[Row], subset: str) -> list[str]:
         before = len(waiting)
         for image in document.images:
             for row in waiting.pop(image_key(image.file_name), ()):
+                if isinstance(image.id, str):  # not COCO's, so its name cannot be told from its id
+                    row.image_file = image.file_name
                 row.width, row.height = row.width or image.width, row.height or image.height
                 row.image_license = licenses.get(image.license, row.image_license)
                 row.image_url = image.coco_url or row.image_url

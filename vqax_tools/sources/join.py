@@ -93,6 +93,7 @@ class Joiner:
             roles.append("mpii")
             for row in draft.rows.values():
                 if frame := self._frames.get(row.image_id):
+                    row.image_file = frame.image_file
                     row.category, row.video_id = frame.category or row.category, frame.video_id or row.video_id
         for row in list(draft.rows.values()):
             if fault := _fault(row, draft):

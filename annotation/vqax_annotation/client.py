@@ -1,0 +1,124 @@
+"""Talking to a Label Studio server, with either kind of token."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Generic, TypeVar
+
+import httpx
+import msgspec
+from label_studio_sdk import LabelStudio
+from label_studio_sdk.core.api_error import ApiError
+
+from vqax_annotation.server import read_access, server_home
+from vqax_tools.errors import VqaxError
+from vqax_tools.tables import decode_typed
+
+T = TypeVar("T")
+_PAGE = 10_000
+
+
+class Project(msgspec.Struct):
+    id: int
+    description: str | None = None
+
+
+class _Projects(msgspec.Struct):
+    results: list[Project]
+    next: str | None = None
+
+
+class _Tasks(msgspec.Struct, Generic[T]):
+    total: int
+    tasks: list[T]
+
+
+class _User(msgspec.Struct):
+    id: int
+    email: str = ""
+
+
+class Client:
+    """Bulk transfers use only the SDK's authentication: its models take longer to build than the server to answer."""
+
+    def __init__(self, url: str, token: str, http: httpx.Client) -> None:
+        self.url, self._http = url, http
+        # No retries: an import that timed out may still have happened.
+        self.sdk: Any = LabelStudio(base_url=url, api_key=token, httpx_client=http, timeout=600, max_retries=0)
+
+    def get(self, path: str, **parameters: Any) -> httpx.Response:
+        return self._request("GET", path, params=parameters or None)
+
+    def _request(self, method: str, path: str, **options: Any) -> httpx.Response:
+        response = self._http.request(method, self.url + path, headers=self.sdk.get_auth_headers(), **options)
+        if response.is_error:
+            raise ApiError(status_code=response.status_code, body=response.text)
+        return response
+
+    def _read(self, shape: type[T], path: str, **parameters: Any) -> T:
+        return decode_typed(self.get(path, **parameters).content, shape, f"The answer of {self.url}{path}")
+
+    def projects(self, campaign_id: str) -> dict[int, int]:
+        """The campaign's projects, as the number of annotators by project id. Their descriptions tell."""
+        found, page = {}, 0
+        while True:
+            listed = self._read(
+                _Projects, "/api/projects/", page=(page := page + 1), page_size=100, include="id,description"
+            )
+            for project in listed.results:
+                if match := re.search(rf"\[vqax {campaign_id} x(\d+)\]", project.description or ""):
+                    found[project.id] = int(match[1])
+            if not listed.next:
+                return dict(sorted(found.items()))
+
+    def task_count(self, project: int) -> int:
+        return self._read(_Tasks[msgspec.Raw], "/api/tasks/", project=project, page_size=1, include="id").total
+
+    def tasks(self, project: int, shape: type[T]) -> list[T]:
+        """Every task, with only the fields of `shape`, which is many times faster than all of them."""
+        include = ",".join(shape.__struct_fields__)  # type: ignore[attr-defined]
+        found: list[T] = []
+        for page in range(1, 1 << 20):
+            options = {"project": project, "page": page, "page_size": _PAGE, "include": include, "resolve_uri": "false"}
+            listed = self._read(_Tasks[shape], "/api/tasks/", **options)  # type: ignore[valid-type]
+            found += listed.tasks
+            if len(found) >= listed.total or not listed.tasks:  # the page after the last is a 404
+                break
+        return found
+
+    def import_tasks(self, project: int, tasks: list[dict[str, str]]) -> None:
+        self._request("POST", f"/api/projects/{project}/import", json=[{"data": data} for data in tasks])
+
+    def export(self, project: int, task_ids: Sequence[int]) -> bytes:
+        parameters = {"exportType": "JSON", "download_all_tasks": "true", "ids[]": list(task_ids)}
+        return self.get(f"/api/projects/{project}/export", **parameters).content
+
+    def emails(self) -> dict[int, str]:
+        return {user.id: user.email for user in self._read(list[_User], "/api/users/")}
+
+
+def project_marker(campaign_id: str, annotators: int) -> str:
+    return f"[vqax {campaign_id} x{annotators}]"
+
+
+@contextmanager
+def connect(url: str | None, token: str | None) -> Iterator[Client]:
+    """A client whose failures inside the block come out as `VqaxError`. By default, of what `campaign serve` runs."""
+    local = read_access(server_home())
+    url = (url or os.environ.get("LABEL_STUDIO_URL") or (local.url if local else "")).rstrip("/")
+    if not url:
+        raise VqaxError("There is no server. Start one with `vqax-tools campaign serve`, or give --url.")
+    own_token = local.token if local and local.url == url else None  # never sent to any other address
+    if not (token := token or own_token or os.environ.get("LABEL_STUDIO_API_KEY")):
+        raise VqaxError(f"There is no token for {url}. Set LABEL_STUDIO_API_KEY to one from its Account page.")
+    try:
+        with httpx.Client(timeout=600, trust_env=not own_token) as http:
+            yield Client(url, token.strip(), http)
+    except ApiError as error:
+        if error.status_code in (401, 403):
+            raise VqaxError(f"{url} refuses the token. Set LABEL_STUDIO_API_KEY to a current one.") from None
+        body = error.body if not isinstance(error.body, dict) else error.body.get("validation_errors") or error.body
+        raise VqaxError(f"{url} answered {error.status_code}: {str(body)[:600]}") from None
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise VqaxError(f"Cannot reach {url}: {error}. Start the server, or give --url, and run again.") from None

@@ -1,0 +1,137 @@
+"""`campaign collect`: save the raw work, review it, and write the results."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from vqax_annotation.agreement import Judgement, agreement, judgement
+from vqax_annotation.campaign import RESULTS, Campaign
+from vqax_annotation.exports import History
+from vqax_annotation.review import Review, review
+from vqax_tools.errors import VqaxError
+from vqax_tools.files import PathLike, exclusive, write_file
+from vqax_tools.sources.campaigns import CampaignResults, Contribution
+from vqax_tools.sources.discover import CAMPAIGN_RESULTS
+from vqax_tools.spreadsheet import write_csv
+
+if TYPE_CHECKING:
+    from vqax_annotation.client import Client
+
+
+class CollectReport(msgspec.Struct):
+    campaign: str
+    items: int
+    finished_items: int
+    accepted: int
+    rejected: dict[str, int]
+    """By reason. results/rejected.csv lists them."""
+    agreement: dict[str, float]
+    judgement: Judgement | None
+    requeued: int
+    notes: list[str]
+
+
+def collect(
+    folder: PathLike,
+    *,
+    exports: Sequence[PathLike] = (),
+    offline: bool = False,
+    requeue: bool = False,
+    url: str | None = None,
+    token: str | None = None,
+) -> CollectReport:
+    """Read the server, or `exports`, or with `offline` only what is saved. The folder is then a source for `build`.
+
+    `requeue` reopens unfinished items by deleting their rejected annotations from the server, once they are saved here.
+    """
+    campaign, notes, requeued = Campaign(folder), list[str](), 0
+    if requeue and (exports or offline):
+        raise VqaxError("--requeue needs the server. Leave out --export and --offline.")
+    with exclusive(campaign.path):
+        history = History(campaign)
+        for path in exports:
+            history.add_file(Path(path))
+        if exports or offline:
+            reviewed = review(campaign, history)
+        else:
+            from vqax_annotation.client import connect
+
+            with connect(url or campaign.settings.server, token) as client:
+                reviewed = synchronize(campaign, history, client, notes)
+                requeued = _requeue(reviewed, client) if requeue else 0
+        report = CollectReport(
+            campaign=str(folder),
+            items=len(campaign.items),
+            finished_items=len(reviewed.finished),
+            accepted=sum(map(len, reviewed.accepted.values())),
+            rejected=dict(Counter(work.rejection for work in reviewed.work if work.rejection).most_common()),
+            agreement=agreement(reviewed),
+            judgement=judgement(reviewed),
+            requeued=requeued,
+            notes=notes,
+        )
+        _write_results(reviewed, campaign.path / RESULTS)
+        write_file(campaign.path / RESULTS / "report.json", msgspec.json.format(msgspec.json.encode(report), indent=1))
+    return report
+
+
+def synchronize(campaign: Campaign, history: History, client: "Client", notes: list[str]) -> Review:
+    projects = client.projects(campaign.settings.id)
+    history.catch_up(client, list(projects))
+    if gone := {project for project, _ in history.tasks} - projects.keys():
+        notes.append(
+            f"{len(gone)} projects are no longer on {client.url}. Their work counts as it was last saved here, "
+            "and `campaign create` restores their unfinished tasks."
+        )
+    elif not projects:
+        notes.append(f"{client.url} has no project of this campaign. Launch it with `campaign create`.")
+    reviewed = review(campaign, history)
+    for work in reviewed.work:
+        work.on_server = work.on_server and work.project in projects
+    return reviewed
+
+
+def _requeue(reviewed: Review, client: "Client") -> int:
+    """The server then offers each task again, and still not to those whose work on it stands."""
+    unfinished = reviewed.campaign.items.keys() - reviewed.finished
+    stale = [work for work in reviewed.work if work.rejection and work.on_server and work.token in unfinished]
+    for work in stale:
+        client.sdk.annotations.delete(work.annotation.id)
+    return len({work.token for work in stale})
+
+
+def _write_results(reviewed: Review, folder: Path) -> None:
+    campaign = reviewed.campaign
+    names = {author: campaign.pseudonym(author) for author in {work.annotation.author for work in reviewed.work}}
+
+    def row_id(token: str) -> str:
+        return campaign.items[token].row.id if token in campaign.items else ""
+
+    rejected = [
+        (row_id(w.token), names[w.annotation.author], w.annotation.id, w.rejection, w.text)
+        for w in reviewed.work
+        if w.rejection
+    ]
+    write_csv(folder / "rejected.csv", ("id", "annotator", "annotation", "reason", "text"), rejected)
+    if campaign.settings.kind == "judge":
+        verdicts = ("worse", "equivalent", "better")
+        ratings = [
+            (item.row.id, names[work.annotation.author], verdicts[work.rating + 1], item.generated, item.human)
+            for token, item in campaign.items.items()
+            for work in reviewed.accepted.get(token, ())
+        ]
+        write_csv(folder / "ratings.csv", ("id", "judge", "generated is", "generated", "human"), ratings)
+        return
+    contributions = []
+    for token, item in campaign.items.items():
+        if some := reviewed.accepted.get(token):
+            explanations = {names[work.annotation.author]: work.text for work in some if work.text}
+            masks = {names[work.annotation.author]: work.mask.png for work in some if work.mask}
+            contributions.append(Contribution(item.row.id, item.split, item.row, explanations, masks))
+    results = CampaignResults(
+        dataset=campaign.settings.dataset, generated=campaign.settings.generated, contributions=contributions
+    )
+    write_file(folder / CAMPAIGN_RESULTS, msgspec.json.encode(results))

@@ -1,0 +1,150 @@
+"""`campaign create`: make the folder, then bring the server in line with it."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, get_args
+
+import msgspec
+
+from vqax_annotation.campaign import INSTRUCTIONS, REQUEST, SETTINGS, TEMPLATE, Campaign
+from vqax_annotation.client import Client, connect, project_marker
+from vqax_annotation.exports import History
+from vqax_annotation.hosting import Hosting
+from vqax_annotation.prepare import prepare
+from vqax_annotation.review import review
+from vqax_annotation.selection import Selection
+from vqax_annotation.settings import Kind
+from vqax_annotation.tasks import task_data
+from vqax_tools.errors import VqaxError, require_choice
+from vqax_tools.files import PathLike, exclusive, write_file
+from vqax_tools.parallel import batched
+from vqax_tools.schema import Split
+from vqax_tools.tables import decode_text
+
+_TASKS_PER_IMPORT = 50_000
+
+
+class CreateReport(msgspec.Struct):
+    campaign: str
+    items: int
+    tasks_added: int
+    projects: list[str]
+    """Where annotators press "Label All Tasks"."""
+    notes: list[str]
+
+
+class _Listed(msgspec.Struct):
+    id: int
+    data: dict[str, Any]
+    total_annotations: int = 0
+    cancelled_annotations: int = 0
+
+
+def create(
+    folder: PathLike,
+    kind: Kind | None = None,
+    source: Selection | PathLike | None = None,
+    *,
+    annotators: Mapping[Split, int] | None = None,
+    images: str | None = None,
+    launch: bool = True,
+    url: str | None = None,
+    token: str | None = None,
+) -> CreateReport:
+    """Make a campaign from a `Selection` or a table of your own items, and launch it.
+
+    On an existing campaign it only adds what the server lacks, and sends the current template and instructions.
+    """
+    folder, notes = Path(folder), []
+    chosen = source if source is None or isinstance(source, Selection) else Path(source)
+    request = msgspec.json.encode([kind, chosen, annotators or {}], enc_hook=str, order="sorted")
+    if not (folder / SETTINGS).exists():
+        if not kind or not chosen:
+            raise VqaxError(f"{folder} is not a campaign yet. Give --kind, and --release or --items.")
+        require_choice("kind", kind, get_args(Kind))
+        notes = prepare(folder, kind, chosen, annotators or {}, request)
+    elif (kind or chosen or annotators) and (folder / REQUEST).read_bytes() != request:
+        raise VqaxError(f"{folder} was made with other options. Leave them out to go on with it, or use a new folder.")
+    with exclusive(folder):
+        campaign = Campaign(folder)
+        if images:
+            _remember(campaign, images=images if images.startswith("s3://") else str(Path(images).resolve()))
+        if not launch:
+            return CreateReport(str(folder), len(campaign.items), 0, [], notes)
+        with connect(url or campaign.settings.server, token) as client:
+            added, projects = _launch(campaign, client)
+            return CreateReport(
+                str(folder), len(campaign.items), added, [f"{client.url}/projects/{n}" for n in projects], notes
+            )
+
+
+def _remember(campaign: Campaign, **changes: str) -> None:
+    if (settings := msgspec.structs.replace(campaign.settings, **changes)) != campaign.settings:
+        write_file(campaign.path / SETTINGS, settings.encode())
+        campaign.settings = settings
+
+
+def _launch(campaign: Campaign, client: Client) -> tuple[int, list[int]]:
+    existing = client.projects(campaign.settings.id)
+    _remember(campaign, server=client.url)
+    hosting = Hosting(campaign, client)
+    hosting.upload()
+    tasks = {project: client.tasks(project, _Listed) for project in existing}
+    on_server = {task.data.get("item") for some in tasks.values() for task in some}
+    # After someone deletes a project, what it had finished is not asked for again.
+    history = History(campaign)
+    finished = review(campaign, history).finished if history.annotations else set()
+    lacking = defaultdict(list)
+    for token, item in campaign.items.items():
+        if token not in on_server and token not in finished:
+            lacking[campaign.needed(item)].append(task_data(campaign, token, item, hosting.base))
+
+    # The server has one number of annotators for a whole project, so each number gets its own.
+    by_annotators = {annotators: project for project, annotators in reversed(existing.items())}
+    projects = []
+    for annotators in sorted(lacking.keys() | by_annotators.keys()):
+        options = _project_options(campaign, annotators)
+        if project := by_annotators.get(annotators):
+            client.sdk.projects.update(project, **options)
+        else:
+            project = client.sdk.projects.create(**options).id
+        hosting.attach(project)
+        hosting.verify(project)
+        for batch in batched(lacking[annotators], _TASKS_PER_IMPORT):
+            client.import_tasks(project, batch)
+        distinct = len({task.data.get("item") for task in tasks.get(project, ())}) + len(lacking[annotators])
+        if client.task_count(project) != distinct:
+            _remove_twins(client, project)
+        projects.append(project)
+    return sum(map(len, lacking.values())), projects
+
+
+def _project_options(campaign: Campaign, annotators: int) -> dict[str, Any]:
+    settings = campaign.settings
+    splits = " ".join(split for split, count in settings.annotators.items() if count == annotators)
+    template, instructions = (
+        decode_text((p := campaign.path / name).read_bytes(), p) for name in (TEMPLATE, INSTRUCTIONS)
+    )
+    return {
+        "title": f"{settings.title[:26]}: {settings.kind} {splits}"[:50],
+        "description": f'Press "Label All Tasks" to start. {project_marker(settings.id, annotators)}',
+        "label_config": template,
+        "expert_instruction": instructions,
+        "show_instruction": True,
+        "maximum_annotations": annotators,
+        "enable_empty_annotation": settings.kind != "point",  # with it off, typed text cannot be submitted
+    }
+
+
+def _remove_twins(client: Client, project: int) -> None:
+    """The import of a run that crashed can still land after the next run has looked."""
+    seen, twins = set(), []
+    for task in sorted(
+        client.tasks(project, _Listed), key=lambda t: (-t.total_annotations - t.cancelled_annotations, t.id)
+    ):
+        if (item := task.data.get("item")) and item in seen and not task.total_annotations + task.cancelled_annotations:
+            twins.append(task.id)
+        seen.add(item)
+    for batch in batched(twins, 500):
+        client.sdk.actions.create(id="delete_tasks", project=project, selected_items={"all": False, "included": batch})

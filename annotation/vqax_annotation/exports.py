@@ -1,0 +1,144 @@
+"""The raw exports of a campaign, which are only ever added to, and the annotations that they add up to."""
+
+import gzip
+import hashlib
+import zlib
+from collections import defaultdict
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from vqax_annotation.campaign import EXPORTS, Campaign
+from vqax_tools.errors import VqaxError
+from vqax_tools.files import write_file
+from vqax_tools.parallel import batched, thread_map
+from vqax_tools.progress import track
+from vqax_tools.tables import decode_typed
+
+if TYPE_CHECKING:
+    from vqax_annotation.client import Client
+
+_TASKS_PER_EXPORT = 400  # their ids must fit in a URL
+
+
+class _User(msgspec.Struct):
+    id: int
+
+
+class Annotation(msgspec.Struct, gc=False):
+    id: int
+    completed_by: int | _User
+    result: msgspec.Raw
+    created_at: datetime
+    updated_at: datetime
+    updated_by: int | _User | None = None
+    was_cancelled: bool = False
+    lead_time: float | None = None
+    unique_id: str | None = None
+
+    @property
+    def author(self) -> int:
+        return self.completed_by if isinstance(self.completed_by, int) else self.completed_by.id
+
+    @property
+    def edited_by_another(self) -> bool:
+        return (self.updated_by.id if isinstance(self.updated_by, _User) else self.updated_by) not in (
+            None,
+            self.author,
+        )
+
+
+class Stamp(msgspec.Struct, gc=False):
+    """Enough of a task to tell that an annotation of it was added, edited or deleted."""
+
+    id: int
+    updated_at: datetime
+    total_annotations: int = 0
+    cancelled_annotations: int = 0
+
+    def state(self) -> tuple[datetime, int, int]:
+        return self.updated_at, self.total_annotations, self.cancelled_annotations
+
+
+class Task(Stamp, kw_only=True):
+    project: int
+    data: dict[str, Any]
+    annotations: list[Annotation]
+
+
+class History:
+    """The newest version of every annotation that any export has shown."""
+
+    def __init__(self, campaign: Campaign) -> None:
+        self._folder = campaign.path / EXPORTS
+        self.tasks: dict[tuple[int, int], Task] = {}
+        self.annotations: dict[str, tuple[Task, Annotation]] = {}
+        self._files = sorted(self._folder.glob("[0-9]*"))
+        for path in self._files:
+            try:
+                data = gzip.decompress(path.read_bytes())
+            except (OSError, EOFError, zlib.error) as error:
+                raise VqaxError(f"{path} is damaged: {error}. Restore it, or move it away and collect again.") from None
+            self._apply(path.name, data)
+
+    def is_deleted(self, task: Task, annotation: Annotation) -> bool:
+        current = self.tasks.get((task.project, task.id))
+        return current is not task and not (current and any(other.id == annotation.id for other in current.annotations))
+
+    def add_file(self, path: Path) -> None:
+        data = path.read_bytes()
+        try:
+            decode_typed(data, list[Task], path)
+        except VqaxError as error:
+            raise VqaxError(f"{error} It must be a Label Studio export in the format JSON, not JSON-MIN.") from None
+        self._save("export", data)
+
+    def catch_up(self, client: "Client", projects: list[int]) -> None:
+        """Save what changed on the server. The listing is cheap, and only tasks that it shows changed are exported."""
+        known = defaultdict(set)
+        for project, task_id in self.tasks:
+            known[project].add(task_id)
+        for project in projects:
+            stamps = client.tasks(project, Stamp)
+            changed = [stamp.id for stamp in stamps if self._has_changed(project, stamp)]
+            # A task can also slip between the pages of a listing, so those that seem gone are asked for by id.
+            unlisted = sorted(known[project] - {stamp.id for stamp in stamps})
+            batches = list(batched(changed + unlisted, _TASKS_PER_EXPORT))
+            returned = set()
+            for data in track(
+                thread_map(partial(client.export, project), batches, workers=2), "Exporting", len(batches)
+            ):
+                returned |= {stamp.id for stamp in decode_typed(data, list[Stamp], f"The export of {client.url}")}
+                self._save("export", data)
+            if gone := [(project, task_id) for task_id in unlisted if task_id not in returned]:
+                self._save("deleted-tasks", msgspec.json.encode(gone))
+
+    def _has_changed(self, project: int, stamp: Stamp) -> bool:
+        if task := self.tasks.get((project, stamp.id)):
+            return task.state() != stamp.state()
+        return bool(stamp.total_annotations or stamp.cancelled_annotations)
+
+    def _save(self, kind: str, data: bytes) -> None:
+        name = f"{kind}-{hashlib.sha256(data).hexdigest()[:16]}.json.gz"
+        if not any(path.name.endswith(name) for path in self._files):
+            number = int(self._files[-1].name.partition("-")[0]) + 1 if self._files else 1
+            write_file(path := self._folder / f"{number:06d}-{name}", gzip.compress(data, 1, mtime=0))
+            self._files.append(path)
+            self._apply(path.name, data)
+
+    def _apply(self, name: str, data: bytes) -> None:
+        if "deleted-tasks" in name:
+            for key in decode_typed(data, list[tuple[int, int]], name):
+                self.tasks.pop(key, None)
+            return
+        for task in decode_typed(data, list[Task], name):
+            earlier = self.tasks.get(key := (task.project, task.id))
+            if not earlier or earlier.updated_at <= task.updated_at:  # an old file, given late, undoes nothing
+                self.tasks[key] = task
+            for annotation in task.annotations:
+                seen = self.annotations.get(identity := annotation.unique_id or f"{task.project} {annotation.id}")
+                if not seen or (seen[1].updated_at, seen[0].updated_at) <= (annotation.updated_at, task.updated_at):
+                    self.annotations[identity] = task, annotation
