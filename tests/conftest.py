@@ -1,4 +1,7 @@
 import os
+import shutil
+import socket
+import uuid
 from pathlib import Path
 
 # Set before anything imports `datasets` or boto3: tests reach no host but their own servers.
@@ -15,13 +18,28 @@ os.environ.update(
 import hypothesis
 import pytest
 
-from tests.support import SHARED, need
+from tests.hub_stand_in import running_hub
+from tests.support import SHARED, need, running_minio
 from vqax_tools.build import build
 from vqax_tools.release.read import Release
 from vqax_tools.sample import write_sample
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def only_loopback(request, monkeypatch):
+    """Fail a test that looks up any other host, unless it is marked as downloading a model."""
+    resolve = socket.getaddrinfo
+
+    def guarded(host, *args, **options):
+        if host not in ("127.0.0.1", "localhost", None):
+            pytest.fail(f"the test tried to reach {host}")
+        return resolve(host, *args, **options)
+
+    if not request.node.get_closest_marker("downloads_model"):
+        monkeypatch.setattr(socket, "getaddrinfo", guarded)
 
 
 @pytest.fixture(scope="session")
@@ -78,3 +96,45 @@ def tiny_backbone(tmp_path_factory):
     config = ResNetConfig(embedding_size=8, hidden_sizes=[8, 16], depths=[1, 1], layer_type="basic")
     ResNetModel(config).save_pretrained(folder := tmp_path_factory.mktemp("backbone"))
     return str(folder)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    need(program := shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium is not installed")
+    # Nothing but loopback resolves, whatever a page asks for.
+    flags = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-quic", "--disable-gpu"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=flags)
+
+
+@pytest.fixture(scope="session")
+def minio(tmp_path_factory):
+    """A real S3 server, as the environment variables that reach it."""
+    need(shutil.which("minio"), "MinIO is not installed")
+    with running_minio(tmp_path_factory.mktemp("minio")) as variables:
+        yield variables
+
+
+@pytest.fixture
+def bucket(minio, monkeypatch):
+    import boto3
+
+    for name, value in minio.items():
+        monkeypatch.setenv(name, value)
+    boto3.Session().client("s3").create_bucket(Bucket=(name := f"test-{uuid.uuid4().hex[:12]}"))
+    return name
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    from huggingface_hub import constants
+
+    with running_hub() as running:
+        for name, value in (running.variables | {"HF_HOME": str(tmp_path / "hf")}).items():
+            monkeypatch.setenv(name, value)
+        # The client reads its endpoint once, on import, into both of these.
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, running.url))
+        monkeypatch.setattr(constants, "ENDPOINT", running.url)
+        yield running

@@ -7,14 +7,18 @@ import socket
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
 from http.server import ThreadingHTTPServer
 from pathlib import Path
 
+import httpx
+import msgspec
 import pytest
 from PIL import Image
 
 from vqax_tools.release.shards import write_part
+from vqax_tools.release.validation import DatasetValidation, Suspect, Validation
 from vqax_tools.release.write import finish_release
 from vqax_tools.schema import COLUMNS
 
@@ -98,3 +102,56 @@ def serving(handler):
             yield f"http://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.05)
+    return result
+
+
+@contextmanager
+def running_minio(folder):
+    address, key, secret = f"127.0.0.1:{free_port()}", "tester", os.urandom(12).hex()
+    settings = {"MINIO_ROOT_USER": key, "MINIO_ROOT_PASSWORD": secret, "MINIO_BROWSER": "off", "MINIO_UPDATE": "off"}
+    command = ["minio", "server", "--quiet", "--address", address, "--certs-dir", folder / "certs", folder / "data"]
+
+    def is_ready():
+        with suppress(httpx.TransportError):
+            return httpx.get(f"http://{address}/minio/health/cluster", trust_env=False).is_success
+
+    with subprocess.Popen(
+        command, env=os.environ | settings, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as server:
+        try:
+            wait_until(is_ready)
+            yield {
+                "AWS_ENDPOINT_URL": f"http://{address}",
+                "AWS_ACCESS_KEY_ID": key,
+                "AWS_SECRET_ACCESS_KEY": secret,
+                "AWS_DEFAULT_REGION": "us-east-1",
+                "AWS_EC2_METADATA_DISABLED": "true",
+            }
+        finally:
+            server.kill()
+
+
+def with_report(release, verdict="pass"):
+    """Stands in for `validate`, in tests of what comes after it."""
+    scores = dict.fromkeys(("accuracy", "bleu4", "meteor", "rouge_l", "cider"), 12.5)
+    suspects = [Suspect(row.id, "test", "image", 1) for row in release.rows("vqa-x", "test", ())][2:0:-1]
+    results = [DatasetValidation("vqa-x", 15, scores, [], [], suspects)]
+    report = Validation(
+        digest=release.digest,
+        verdict=verdict,
+        causes=[],
+        significance=0.001,
+        seed=0,
+        backbone="none",
+        findings=[],
+        datasets=results,
+    )
+    (release.path / "validation.json").write_bytes(msgspec.json.encode(report))
+    return release

@@ -2,11 +2,15 @@
 
 import csv
 
+import pytest
+
 from tests.support import write_json
 from vqax_baselines.predict import predict
 from vqax_baselines.train import train
 from vqax_tools.build import build
 from vqax_tools.evaluate import evaluate
+
+pytestmark = pytest.mark.downloads_model
 
 
 def scores(release, folder, **options):

@@ -9,7 +9,7 @@ from vqax_tools.cli.app import app
 from vqax_tools.cli.output import report_failure
 from vqax_tools.errors import VqaxError
 
-for _commands in ("releases", "evaluate", "baselines"):  # in the order of --help
+for _commands in ("releases", "evaluate", "baselines", "campaign", "sharing"):  # in the order of --help
     import_module(f"{__name__}.{_commands}")
 
 _EXTRAS = {
@@ -23,6 +23,8 @@ def main() -> None:
     # POT otherwise imports every deep-learning library that is installed, which takes seconds.
     for backend in ("PYTORCH", "JAX", "TENSORFLOW", "CUPY"):
         os.environ.setdefault(f"POT_BACKEND_DISABLE_{backend}", "1")
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     try:
         app(prog_name="vqax-tools")
     except VqaxError as error:

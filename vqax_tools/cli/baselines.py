@@ -61,8 +61,8 @@ def train(
     )
     if os.environ.get("RANK", "0") == "0":
         summary = (
-            f"Trained {model} on {result.train_rows:,} rows on {result.device}, at {cell(result.examples_per_second, 1)} "
-            f"examples/s. Kept step {result.best_step:,} of {result.steps:,}, with val loss {cell(result.val_loss)}."
+            f"Trained {model} on {result.train_rows:,} rows ({result.device}, {cell(result.examples_per_second)}/s). "
+            f"Kept step {result.best_step:,} of {result.steps:,}, with val loss {cell(result.val_loss)}."
         )
         report(result, as_json, *note_lines(result.notes), summary, f"Wrote {out}.")
 
@@ -174,3 +174,15 @@ def validate(
     )
     report(result, as_json, render_validation(result))
     raise typer.Exit({"pass": 0, "fail": 1, "inconclusive": 3}[result.verdict])
+
+
+@app.command()
+def demo(
+    out: Annotated[Path, typer.Option(help="A folder for all that it makes.")] = Path("demo"), as_json: Json = False
+) -> None:
+    """Build, validate, train, score and show the generated sample."""
+    from vqax_baselines.demo import demo
+    from vqax_tools.evaluate.report import render_reports
+
+    result = demo(out, announce=lambda step: typer.echo(step, err=True))
+    report(result, as_json, f"Validation: {result.verdict}\n", render_reports([result.scores]), f"\nOpen {result.page}")

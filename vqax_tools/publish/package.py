@@ -1,0 +1,90 @@
+"""What goes out: a release's shards, with or without pixels, and documents that describe this publication."""
+
+import copy
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pyarrow.compute as pc
+
+from vqax_tools.errors import VqaxError
+from vqax_tools.files import link_or_copy, write_file
+from vqax_tools.release.manifest import CARD, CROISSANT, MANIFEST, VALIDATION, Manifest
+from vqax_tools.release.read import Release
+from vqax_tools.release.shards import write_part
+from vqax_tools.release.write import finish_release, write_documents
+from vqax_tools.schema import EXPLAINED, TEXT_COLUMNS
+
+_PRIVATE = {
+    "an e-mail address": r"[\w.+-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}",
+    "an access token": r"\bhf_[A-Za-z0-9]{30,}|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|\beyJ[\w-]{10,}\.eyJ|://[^/\s:]+:[^/\s]+@",
+    "a local path": r"(?:^|[\s\"'(=])(?:/(?:home|Users|root|tmp|mnt|var|data)/\S|[A-Za-z]:\\\w|~/\w)|file://",
+}
+_FREE_TEXT = ("id", "image_id", "image_file", "image_url", "question", "answer", "explanations", "descriptions")
+
+
+@dataclass(frozen=True)
+class Package:
+    manifest: Manifest
+    files: dict[str, Path]
+    """By their path in the publication."""
+
+    @property
+    def has_pixels(self) -> bool:
+        return any(part.embedded for part in self.manifest.parts)
+
+
+def pack(release: Release, scratch: Path, publication: Mapping[str, Any], *, strip_photos: bool) -> Package:
+    _refuse_private_text(release)
+    if strip_photos and any(part.embedded for part in release.parts()):
+        release = _linked(release, scratch)
+    manifest = copy.deepcopy(release.manifest)
+    for part in manifest.parts:
+        part.rejected = []  # reasons can quote a local file or a mirror; the findings keep the ids
+    write_documents(scratch, manifest, publication)
+    documents = [CARD, CROISSANT, MANIFEST]
+    if publication["validation"]:
+        write_file(scratch / VALIDATION, msgspec.json.format(msgspec.json.encode(publication["validation"]), indent=1))
+        documents.append(VALIDATION)
+    for name in documents:
+        for what, pattern in _PRIVATE.items():
+            if found := re.search(pattern, (scratch / name).read_text(encoding="utf-8")):
+                raise VqaxError(f"{name} would hold {what} ({found[0][:12]}...). Rename the source that it is from.")
+    files = {path: release.file(path) for path in manifest.shard_paths}
+    return Package(manifest, files | {name: scratch / name for name in documents})
+
+
+def _linked(release: Release, scratch: Path) -> Release:
+    parts = []
+    for part in release.parts():
+        if part.embedded:
+            rows = release.rows(part.dataset, part.split, (*TEXT_COLUMNS, "masks"))
+            shards = write_part(scratch, part.dataset, part.split, rows, embedded=False).shards
+            part = msgspec.structs.replace(part, embedded=False, shards=shards)
+        else:
+            for shard in part.shards:
+                link_or_copy(release.file(shard.path), scratch / shard.path)
+        parts.append(part)
+    return finish_release(scratch, parts, generated=release.manifest.generated, linked_from=release.digest)
+
+
+def _refuse_private_text(release: Release) -> None:
+    """People type and paste all sorts of things into an explanation."""
+    anything = "|".join(_PRIVATE.values())
+    for part in (part for dataset in EXPLAINED for part in release.parts(dataset)):
+        for batch in release.batches(part, _FREE_TEXT):
+            for name in _FREE_TEXT:
+                is_list = batch[name].type.num_fields
+                texts = batch[name].flatten() if is_list else batch[name]
+                if hits := pc.indices_nonzero(pc.match_substring_regex(texts, anything)).to_pylist():
+                    row = pc.list_parent_indices(batch[name])[hits[0]].as_py() if is_list else hits[0]
+                    what = next(
+                        what for what, pattern in _PRIVATE.items() if re.search(pattern, texts[hits[0]].as_py())
+                    )
+                    raise VqaxError(
+                        f"{release.path}, {part.name}, id {batch['id'][row]}: {name} holds {what}, which is never "
+                        "published. Remove it from the source and build again."
+                    )

@@ -1,0 +1,170 @@
+"""`view`: one self-contained page for looking at a release and at a model's predictions."""
+
+import base64
+import hashlib
+import io
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import msgspec
+import numpy as np
+from PIL import Image
+
+from vqax_tools.errors import VqaxError
+from vqax_tools.evaluate.predictions import ANSWER_MAPS, EXPLANATION_MAPS, read_predictions
+from vqax_tools.files import PathLike, write_file
+from vqax_tools.images import decode_image, image_key
+from vqax_tools.masks import decode_mask, to_grid
+from vqax_tools.metrics.accuracy import normalize_answer, short_label
+from vqax_tools.metrics.maps import MapFiles
+from vqax_tools.parallel import thread_map
+from vqax_tools.progress import track
+from vqax_tools.release.read import Release, open_release
+from vqax_tools.release.validation import current_validation
+from vqax_tools.schema import TEXT_COLUMNS, Dataset, Row, Split
+from vqax_tools.sources.archives import SourceFile, prefetch
+from vqax_tools.sources.discover import Sources
+from vqax_tools.sources.photos import find_photos
+
+LIMIT = 5_000
+_PHOTO_SIDE, _MASK_SIDE, _MAP_SIDE, _SUSPECTS = 320, 96, 32, 100
+_DATA = Path(__file__).parent / "data"
+
+
+class ViewReport(msgspec.Struct):
+    out: str
+    rows: int
+    notes: list[str]
+
+
+def view(
+    release: Release | PathLike,
+    out: PathLike,
+    *,
+    dataset: Dataset | None = None,
+    split: Split | None = None,
+    predictions: PathLike | None = None,
+    maps: PathLike | None = None,
+    photos: Sequence[PathLike] = (),
+    limit: int = LIMIT,
+) -> ViewReport:
+    """Show `split`, or all splits. Predictions and their `maps` are of `split`, or of test."""
+    release, out, notes = open_release(release), Path(out), list[str]()
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise VqaxError(f"{out} would be a web page. Give it a name that ends in .html.")
+    if dataset or predictions or maps:
+        dataset = release.choose_dataset(dataset, split)
+    names = [dataset] if dataset else release.explained_datasets or [release.parts()[0].dataset]
+    parts = (
+        [release.part(name, split) for name in names] if split else [p for n in names for p in release.parts(n)[::-1]]
+    )
+    rows = {
+        (p.dataset, p.split, r.id): r for p in parts for r in release.rows(p.dataset, p.split, (*TEXT_COLUMNS, "masks"))
+    }
+    extras: dict[tuple[str, str, str], dict[str, Any]] = {key: {} for key in rows}
+    if report := current_validation(release):
+        for result in report.datasets:
+            for rank, suspect in enumerate(result.suspects[:_SUSPECTS], 1):
+                extras.get((result.dataset, suspect.split, suspect.id), {}).update(rank=rank, doubt=suspect.doubt)
+    if dataset and (predictions or maps):
+        scored = {key[2]: row for key, row in rows.items() if key[1] == (split or "test")}
+        for row_id, model in _model_output(release, dataset, split or "test", scored, predictions, maps).items():
+            extras[dataset, split or "test", row_id].update(model)
+    if len(rows) > limit:
+        notes.append(
+            f"The page has {limit:,} of {len(rows):,} rows: suspects, then test first. See --split and --limit."
+        )
+        kept = set(sorted(rows, key=lambda key: ("rank" not in extras[key], key[1] != "test"))[:limit])
+        rows = {key: row for key, row in rows.items() if key in kept}
+
+    with Sources() as sources:
+        found = find_photos(release, photos, sources)
+        keys = [key for key in dict.fromkeys(image_key(row.image_file) for row in rows.values()) if key in found]
+        prefetch(files := [found[key] for key in keys])
+        thumbnails = dict(
+            zip(keys, track(thread_map(_thumbnail, files, batch=16), "Shrinking photos", len(keys)), strict=True)
+        )
+    if lacking := sum(image_key(row.image_file) not in thumbnails for row in rows.values()):
+        notes.append(f"{lacking:,} rows are shown without their linked photo. Name the photos with --photos.")
+    entries = [
+        {"part": f"{key[0]}/{key[1]}", **entry, **extras[key]}
+        for key, entry in zip(rows, thread_map(_entry, rows.values(), batch=64), strict=True)
+    ]
+    title = f"{' and '.join(names).upper()}{' (generated sample)' * release.manifest.generated}, {release.digest[:12]}"
+    write_file(out, _render(title, {"rows": entries, "photos": thumbnails, "notes": notes}))
+    return ViewReport(str(out), len(rows), notes)
+
+
+def _model_output(
+    release: Release,
+    dataset: str,
+    split: str,
+    rows: dict[str, Row],
+    predictions: PathLike | None,
+    maps: PathLike | None,
+) -> dict[str, dict[str, Any]]:
+    output: dict[str, dict[str, Any]] = {row_id: {"maps": {}} for row_id in rows}
+    folders = {EXPLANATION_MAPS: Path(maps)} if maps else {}
+    if predictions:
+        read = read_predictions(Path(predictions), release, dataset, split, rows, partial=True)
+        folders = {
+            name: path for name in (ANSWER_MAPS, EXPLANATION_MAPS) if (path := Path(predictions, name)).is_dir()
+        } | folders
+        for row_id in read.ids:
+            output[row_id].update(said=read.answers.get(row_id), because=read.explanations.get(row_id))
+            if read.answers:
+                true = rows[row_id].answer
+                output[row_id]["right"] = normalize_answer(read.answers[row_id]) in map(
+                    normalize_answer, (true, short_label(true))
+                )
+    for name, folder in folders.items():
+        for row_id in (files := MapFiles(folder)).covered(list(rows), partial_ok=True):
+            cells = to_grid(values := files.read(row_id), min(_MAP_SIDE, max(values.shape)))
+            output[row_id]["maps"][name] = _encoded(
+                Image.fromarray((255 * np.sqrt(cells / cells.max())).astype(np.uint8)), "PNG"
+            )
+    return output
+
+
+def _encoded(image: Image.Image, kind: str, **options: int) -> bytes:
+    image.save(stream := io.BytesIO(), kind, **options)
+    return stream.getvalue()
+
+
+def _thumbnail(file: SourceFile) -> bytes:
+    data = file.read()
+    try:
+        picture = decode_image(data, at_least=_PHOTO_SIDE // 2)
+    except VqaxError as error:
+        raise VqaxError(f"{file.label} {error}. Run `vqax-tools check`.") from None
+    picture.thumbnail((_PHOTO_SIDE, _PHOTO_SIDE))
+    return _encoded(picture, "JPEG", quality=65)
+
+
+def _entry(row: Row) -> dict[str, Any]:
+    masks = [decode_mask(png) for png in row.masks]
+    return {
+        "id": row.id,
+        "photo": image_key(row.image_file),
+        "aspect": row.width / row.height if row.width and row.height else 4 / 3,
+        "question": row.question,
+        "answer": row.answer,
+        "explanations": row.explanations,
+        "masks": [
+            _encoded(Image.fromarray(mask).resize((_MASK_SIDE,) * 2, Image.Resampling.BOX), "PNG") for mask in masks
+        ],
+        "coverage": [round(int(np.count_nonzero(mask)) / mask.size, 3) for mask in masks],
+    }
+
+
+def _render(title: str, data: dict[str, Any]) -> str:
+    script = (_DATA / "view.js").read_text(encoding="utf-8")
+    template = jinja2.Template((_DATA / "view.html.jinja").read_text(encoding="utf-8"), autoescape=True)
+    return template.render(
+        title=title,
+        script=script,
+        script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        data=msgspec.json.encode(data).decode().replace("<", "\\u003c"),  # so that no text can close the element
+    )
