@@ -46,8 +46,9 @@ class Annotator:
         self.page.locator("textarea[name=explanation]").fill(text)
 
     def drag(self, tool, *points):
-        """Press the tool's key, then drag through points given as shares of the image's width and height."""
-        self.page.keyboard.press(tool)
+        """Drag through points, given as shares of the image's sides, with the brush or the tool of that key."""
+        if tool:
+            self.page.keyboard.press(tool)
         box = self.page.locator(".vqax .konvajs-content").first.bounding_box()
         places = [(box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in points]
         self.page.mouse.move(*places[0])

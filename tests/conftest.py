@@ -1,8 +1,11 @@
+import json
 import os
 import shutil
 import socket
+import subprocess
 import uuid
 from pathlib import Path
+from types import SimpleNamespace
 
 # Set before anything imports `datasets` or boto3: tests reach no host but their own servers.
 os.environ.setdefault("VQAX_CACHE", str(Path(__file__).parents[1] / ".tools" / "cache"))
@@ -19,10 +22,12 @@ import hypothesis
 import pytest
 
 from tests.hub_stand_in import running_hub
-from tests.support import SHARED, need, running_minio
+from tests.mirror import running_mirror
+from tests.support import CLI, SHARED, free_port, need, running_minio, use_hub, write_tiny_backbone
 from vqax_tools.build import build
 from vqax_tools.release.read import Release
 from vqax_tools.sample import write_sample
+from vqax_tools.sources import catalogue, download
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -82,20 +87,8 @@ def load(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def sample_release(tmp_path_factory):
-    return Release(build(tmp_path_factory.mktemp("sample") / "release", sample=True).out)
-
-
-@pytest.fixture(scope="session")
 def tiny_backbone(tmp_path_factory):
-    """A random ResNet in a folder, for tests of everything but learning."""
-    import torch
-    from transformers import ResNetConfig, ResNetModel
-
-    torch.manual_seed(0)
-    config = ResNetConfig(embedding_size=8, hidden_sizes=[8, 16], depths=[1, 1], layer_type="basic")
-    ResNetModel(config).save_pretrained(folder := tmp_path_factory.mktemp("backbone"))
-    return str(folder)
+    return write_tiny_backbone(tmp_path_factory.mktemp("backbone"))
 
 
 @pytest.fixture(scope="session")
@@ -129,12 +122,35 @@ def bucket(minio, monkeypatch):
 
 @pytest.fixture
 def hub(monkeypatch, tmp_path):
-    from huggingface_hub import constants
-
     with running_hub() as running:
         for name, value in (running.variables | {"HF_HOME": str(tmp_path / "hf")}).items():
             monkeypatch.setenv(name, value)
-        # The client reads its endpoint once, on import, into both of these.
-        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, running.url))
-        monkeypatch.setattr(constants, "ENDPOINT", running.url)
+        use_hub(running.url, monkeypatch.setattr)
         yield running
+
+
+@pytest.fixture
+def mirror(small_sources, tmp_path, monkeypatch):
+    with running_mirror(small_sources, tmp_path) as running:
+        monkeypatch.setattr(catalogue, "CATALOGUE", running.catalogue)
+        monkeypatch.setattr(catalogue, "cache_folder", lambda name: tmp_path / "cache" / name)
+        monkeypatch.setattr(download, "FIRST_PAUSE_SECONDS", 0.001)
+        monkeypatch.setenv("VQAX_MIRROR", running.url)
+        yield running
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory, request):
+    """A real Label Studio, as `campaign serve` runs it."""
+    # Its guard against private addresses is lifted only so that it can reach the tests' own MinIO.
+    s3 = request.getfixturevalue("minio") | {"SSRF_PROTECTION_ENABLED": "false"} if shutil.which("minio") else {}
+    command = [*CLI, "campaign", "serve", "--port", str(free_port()), "--json"]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VQAX_SERVER_HOME", str(home := tmp_path_factory.mktemp("server")))
+        with subprocess.Popen(command, env=os.environ | s3, stdout=subprocess.PIPE) as process:
+            try:
+                started = json.loads(process.stdout.readline())
+                assert "url" in started, started
+                yield SimpleNamespace(home=home, **started)
+            finally:
+                process.terminate()

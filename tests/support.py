@@ -17,6 +17,7 @@ import msgspec
 import pytest
 from PIL import Image
 
+from vqax_annotation.tasks import task_data
 from vqax_tools.release.shards import write_part
 from vqax_tools.release.validation import DatasetValidation, Suspect, Validation
 from vqax_tools.release.write import finish_release
@@ -155,3 +156,37 @@ def with_report(release, verdict="pass"):
     )
     (release.path / "validation.json").write_bytes(msgspec.json.encode(report))
     return release
+
+
+def write_export(campaign, path, entries):
+    """`entries` are (item number, user, value or text, changes to the annotation)."""
+    tokens, stamp, tasks = list(campaign.items), "2027-01-01T00:00:00Z", {}
+    for number, (index, user, value, changes) in enumerate(entries):
+        data = task_data(campaign, tokens[index], campaign.items[tokens[index]], "/")
+        task = tasks.setdefault(
+            index, {"id": index, "project": 1, "updated_at": stamp, "data": data, "annotations": []}
+        )
+        region = {"type": "any", "original_width": 256, "original_height": 224}
+        region["value"] = {"text": [value]} if isinstance(value, str) else value
+        made = {"id": number, "completed_by": user, "created_at": stamp, "updated_at": stamp, "result": [region]}
+        task["annotations"].append(made | changes)
+    return write_json(path, list(tasks.values()))
+
+
+def use_hub(url, patch):
+    """Point this process's Hub client at a stand-in. It reads its endpoint once, on import, into both of these."""
+    from huggingface_hub import constants
+
+    patch(constants, "HUGGINGFACE_CO_URL_TEMPLATE", url + "/{repo_id}/resolve/{revision}/{filename}")
+    patch(constants, "ENDPOINT", url)
+
+
+def write_tiny_backbone(folder):
+    """A random ResNet in a folder, for tests of everything but learning."""
+    import torch
+    from transformers import ResNetConfig, ResNetModel
+
+    torch.manual_seed(0)
+    config = ResNetConfig(embedding_size=8, hidden_sizes=[8, 16], depths=[1, 1], layer_type="basic")
+    ResNetModel(config).save_pretrained(folder)
+    return str(folder)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import stat
 
 import httpx
@@ -10,27 +9,19 @@ import numpy as np
 import pytest
 
 from tests.annotators import Annotator
-from tests.support import cli, cli_json, free_port, picture, rewrite, tree, write_json
+from tests.support import cli, cli_json, picture, rewrite, tree, write_json
 from vqax_annotation.campaign import Campaign
 from vqax_annotation.client import connect
 from vqax_annotation.collect import collect
 from vqax_annotation.create import create
 from vqax_annotation.selection import Selection
-from vqax_annotation.server import read_access, serve
+from vqax_annotation.server import read_access
 from vqax_annotation.status import status
 from vqax_tools.build import build
 from vqax_tools.errors import VqaxError
 from vqax_tools.release.check import check
 
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory, request):
-    # Its guard against private addresses is lifted only so that it can reach this test's own MinIO.
-    s3 = request.getfixturevalue("minio") | {"SSRF_PROTECTION_ENABLED": "false"} if shutil.which("minio") else {}
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("VQAX_SERVER_HOME", str(tmp_path_factory.mktemp("server")))
-        with serve(port=free_port(), environment=s3) as running:
-            yield running
+pytestmark = pytest.mark.xdist_group("label-studio")
 
 
 @pytest.fixture
@@ -99,7 +90,7 @@ def test_three_accounts_type_and_paint_a_release(people, small_release, tmp_path
                     person.type(text := f"Account {n} sees clear evidence of {task['answer']}, café & <i>all</i>")
                     typed.setdefault(task["answer"], set()).add(text)
                 else:
-                    person.drag("3" if n == 2 else "1", (0.1, 0.15), (0.25, 0.25), (0.4, 0.35))
+                    person.drag("3" if n == 2 else None, (0.1, 0.15), (0.25, 0.25), (0.4, 0.35))
                 if (n, task["answer"]) == (0, scene.answer):
                     person.screenshot(kind)
                 task = person.submit()

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
-from tests.support import all_rows, picture, rewrite, write_json
+from tests.support import all_rows, picture, rewrite, write_export, write_json
 from vqax_annotation.agreement import krippendorff_alpha
 from vqax_annotation.campaign import Campaign
 from vqax_annotation.collect import collect
@@ -77,21 +77,6 @@ def test_real_polygon_and_rotated_rectangle(shared, real_items, tmp_path):
         assert (mask & expected).sum() / (mask | expected).sum() > 0.98
 
 
-def export(campaign, path, entries):
-    """`entries` are (item number, user, value or text, changes to the annotation)."""
-    tokens, stamp, tasks = list(campaign.items), "2027-01-01T00:00:00Z", {}
-    for number, (index, user, value, changes) in enumerate(entries):
-        data = task_data(campaign, tokens[index], campaign.items[tokens[index]], "/")
-        task = tasks.setdefault(
-            index, {"id": index, "project": 1, "updated_at": stamp, "data": data, "annotations": []}
-        )
-        region = {"type": "any", "original_width": 256, "original_height": 224}
-        region["value"] = {"text": [value]} if isinstance(value, str) else value
-        made = {"id": number, "completed_by": user, "created_at": stamp, "updated_at": stamp, "result": [region]}
-        task["annotations"].append(made | changes)
-    return write_json(path, list(tasks.values()))
-
-
 def test_every_rule_rejects_with_its_reason_and_rules_are_settings(small_release, tmp_path):
     campaign = prepared(tmp_path / "c", "explain", Selection(small_release.path, "vqa-x", {"test": 12}, again=True))
     first = next(iter(campaign.items.values())).row
@@ -105,7 +90,7 @@ def test_every_rule_rejects_with_its_reason_and_rules_are_settings(small_release
         (0, 6, "角がとても尖っているから", {}),
         *((n, 7, "I can see it clearly.", {}) for n in range(12)),
     ]
-    report = collect(campaign.path, exports=[export(campaign, tmp_path / "export.json", entries)])
+    report = collect(campaign.path, exports=[write_export(campaign, tmp_path / "export.json", entries)])
     once = [
         "repeat by the same person",
         "repeats the question or answer",
@@ -139,7 +124,8 @@ def test_absurd_masks_are_rejected_and_good_ones_extend_a_release(small_release,
         {"x": 0, "y": 0, "width": 25, "height": 50},
     ]
     report = collect(
-        campaign.path, exports=[export(campaign, tmp_path / "e.json", [(0, n, v, {}) for n, v in enumerate(values)])]
+        campaign.path,
+        exports=[write_export(campaign, tmp_path / "e.json", [(0, n, v, {}) for n, v in enumerate(values)])],
     )
     assert report.rejected == {"whole-image mask": 1, "mask does not fit the image": 2, "unreadable result": 1}
     assert report.agreement["iou"] == pytest.approx(0.5)

@@ -4,7 +4,8 @@ import csv
 
 import pytest
 
-from tests.support import write_json
+from tests.support import cli, write_json
+from vqax_baselines.demo import demo
 from vqax_baselines.predict import predict
 from vqax_baselines.train import train
 from vqax_tools.build import build
@@ -18,11 +19,14 @@ def scores(release, folder, **options):
     return evaluate(predict(folder / "run", release, folder / "out").out, release, dataset=dataset)
 
 
-def test_pjx_answers_explains_and_points_on_the_sample(sample_release, tmp_path):
-    pjx, *others = (
-        scores(sample_release, tmp_path / model, dataset="vqa-x", model=model)
-        for model in ("pjx", "captioner", "pjx-descriptions")
-    )
+def test_demo_validates_and_its_pjx_answers_explains_and_points(tmp_path):
+    result = demo(tmp_path)
+    pjx = result.scores
+    others = [
+        scores(tmp_path / "release", tmp_path / model, model=model) for model in ("captioner", "pjx-descriptions")
+    ]
+    assert result.verdict == "pass"
+    assert cli("demo", "--out", tmp_path).stdout.endswith(f"Open {tmp_path / 'page.html'}\n")
     assert pjx.accuracy >= 90
     assert all(pjx.cider > other.cider for other in others)
     for name in ("uniform", "random_point"):

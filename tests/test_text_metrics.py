@@ -16,6 +16,8 @@ from vqax_tools.metrics.meteor import paraphrases
 from vqax_tools.metrics.ptb import tokenize
 from vqax_tools.metrics.text import score_text
 
+pytestmark = pytest.mark.xdist_group("java")
+
 
 @pytest.fixture(scope="module")
 def jar():

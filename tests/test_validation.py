@@ -13,7 +13,7 @@ from vqax_tools.build import build
 from vqax_tools.release.read import Release
 from vqax_tools.release.validation import current_validation
 
-pytestmark = pytest.mark.downloads_model
+pytestmark = [pytest.mark.downloads_model, pytest.mark.xdist_group("validation")]
 SHORT = {"explain_steps": 120}
 
 

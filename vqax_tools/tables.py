@@ -143,7 +143,7 @@ def _match_header(header: Sequence[str], columns: Columns, where: str) -> dict[s
 def _json_objects(text: str, name: str, key: str) -> Iterator[tuple[str, Any]]:
     is_lines = not name.lower().endswith(".json") and not text.lstrip().startswith("[")
     if is_lines or re.match(r"\s*\{[^\n]*\}\s*\n\s*\{", text):
-        for number, line in enumerate(text.split("\n"), 1):
+        for number, line in enumerate(io.StringIO(text, newline=None), 1):
             if line.strip():
                 yield (where := f"{name}, line {number}"), parse_json(line, where)
     elif isinstance(document := parse_json(text, name), dict):

@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -60,7 +60,6 @@ def serve(
     host: str = "127.0.0.1",
     port: int = 8080,
     public_url: str | None = None,
-    environment: Mapping[str, str] | None = None,
 ) -> Iterator[Server]:
     """Run the server for the length of the block. `public_url` is how annotators reach it, if not at `host`."""
     home = server_home(home)
@@ -83,7 +82,7 @@ def serve(
             scratch.write_bytes(msgspec.json.format(msgspec.json.encode(access)))
 
         command = [str(program), "start", "--no-browser", "--internal-host", host, "--port", str(port)]
-        variables = {**os.environ, **_variables(home, access, public_url), **(environment or {})}
+        variables = {**os.environ, **_variables(home, access, public_url)}
         variables.pop("PYTHONPATH", None)
         with (home / "server.log").open("wb") as log:
             process = subprocess.Popen(

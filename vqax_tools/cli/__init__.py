@@ -23,6 +23,7 @@ def main() -> None:
     # POT otherwise imports every deep-learning library that is installed, which takes seconds.
     for backend in ("PYTORCH", "JAX", "TENSORFLOW", "CUPY"):
         os.environ.setdefault(f"POT_BACKEND_DISABLE_{backend}", "1")
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     try:

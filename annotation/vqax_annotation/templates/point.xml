@@ -22,7 +22,7 @@
         <Label value="Rectangle" background="#ff9d00" hotkey="3"/>
       </RectangleLabels>
       <View className="vqax-hint">
-        <Text name="hint" value="Pick a tool and cover all of the evidence, but little else. If nothing appears, the eraser is still on: press 1."/>
+        <Text name="hint" value="Paint over all of the evidence, but little else. If nothing appears, check that a label is lit and the eraser is off."/>
       </View>
     </View>
   </View>

@@ -1,0 +1,52 @@
+"""Publishing a 350 MB release beside `Dataset.push_to_hub`, to the same stand-in for the Hub. Needs ../shared."""
+
+import json
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.measure import run
+from tests.hub_stand_in import running_hub
+from tests.support import CLI, SHARED, with_report
+from vqax_tools.build import build
+from vqax_tools.layout import render_table
+from vqax_tools.release.read import Release
+
+PUSH = """
+import sys, datasets
+datasets.config.USE_PARQUET_EXPORT = False
+datasets.load_dataset(sys.argv[1], "vqa-x", split="test").push_to_hub("lab/theirs", "vqa-x", split="test", private=True)
+"""
+
+
+def real_test_split(folder):
+    """VQA-X test, with each of its 1,921 photos played by a real one that is padded to a distinct 178 kB."""
+    photos = sorted((SHARED / "vqax-photos").rglob("*.jpg"))
+    names = {row["image_name"] for row in json.loads((SHARED / "nlxgpt/vqaX_test.json").read_text()).values()}
+    (folder / "photos").mkdir()
+    for n, name in enumerate(sorted(names)):
+        data = photos[n % len(photos)].read_bytes()
+        (folder / "photos" / name).write_bytes(data + os.urandom(max(8, 178_000 - len(data))) + b"\xff\xd9")
+    return Release(build(folder / "release", splits=["test"], sources=[SHARED / "vqax", folder / "photos"]).out)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch, running_hub() as hub:
+        release = with_report(real_test_split(Path(scratch)))
+        options = {
+            "env": os.environ | hub.variables | {"HF_HOME": scratch},
+            "before": lambda: (hub.repos.clear(), hub.blobs.clear()),
+        }
+        run(
+            [sys.executable, "-c", PUSH, release.path], repeats=1, **options
+        )  # so that loading is cached, and not counted
+        theirs = run([sys.executable, "-c", PUSH, release.path], **options)
+        ours = run([*CLI, "publish", release.path, "hf://lab/ours", "--tag", "v1"], **options)
+    row = (
+        f"{sum(f.size for f in release.manifest.files.values()) / 1e6:.0f} MB",
+        *theirs,
+        *ours,
+        theirs.seconds / ours.seconds,
+    )
+    print(render_table(["Release", "push_to_hub, s", "MiB", "Ours, s", "MiB", "Ratio"], [row], "markdown"))

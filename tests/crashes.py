@@ -1,0 +1,172 @@
+"""Killing each long job at random moments, or making its writes fail, and then running it again."""
+
+import multiprocessing
+import os
+import resource
+import shutil
+import sys
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from random import Random
+from typing import NamedTuple
+
+from tests.hub_stand_in import running_hub
+from tests.mirror import running_mirror
+from tests.support import rewrite, running_minio, tree, use_hub, write_export
+from vqax_annotation.campaign import Campaign
+from vqax_annotation.collect import collect
+from vqax_annotation.create import create
+from vqax_annotation.selection import Selection
+from vqax_tools.build import build
+from vqax_tools.errors import VqaxError
+from vqax_tools.publish import publish
+from vqax_tools.pull import pull
+from vqax_tools.release.read import Release
+from vqax_tools.sources import catalogue
+
+JOBS = ("build", "download", "extract", "train", "collect", "publish to the Hub", "publish to S3")
+# Children fork from a process that has done the slow imports, so that a kill lands in the work itself.
+CONTEXT = multiprocessing.get_context("forkserver")
+CONTEXT.set_forkserver_preload(
+    [__name__, "vqax_baselines.train", "transformers.models.resnet.modeling_resnet", "pandas", "torch._dynamo"]
+)
+
+
+class Job(NamedTuple):
+    run: Callable
+    """Given a working folder, which starts as a copy of `start`."""
+    result: str
+    """The folder in it that must end up as after an undisturbed run."""
+    whole: tuple = ("",)
+    """Paths in that folder that must at all times be as they were before, or as they will be after."""
+    environment: tuple = ()
+
+
+def _build(sources, work):
+    build(work / "out", sources=[sources])
+
+
+def _download(table, url, work):
+    catalogue.CATALOGUE, os.environ["VQAX_CACHE"] = table, str(work / "cache")
+    build(work / "out", splits=["test"], mirror=url)
+
+
+def _train(release, backbone, size, steps, work):
+    from vqax_baselines.train import train
+
+    os.environ["VQAX_CACHE"] = str(work / "cache")
+    changes = {"image_size": size, "hidden": 16, "decoder": 16, "evaluate_every": 3}
+    train(release, work / "run", dataset="act-x", backbone=backbone, max_steps=steps, changes=changes)
+    (work / "out").mkdir(exist_ok=True)
+    if not (work / "out/model").exists():
+        os.link(work / "run/model.safetensors", work / "out/model")
+
+
+def _collect(export, work):
+    os.chdir(work)
+    collect("out", exports=[export])
+
+
+def _publish(release, base, work):
+    if base.startswith("hf"):
+        use_hub(os.environ["HF_ENDPOINT"], setattr)
+    target = f"{base}/{work.name}"
+    try:  # whatever an earlier attempt left under the tag must be whole
+        pull(target, "v1", work / "seen")
+    except VqaxError as error:
+        assert "no release tagged" in str(error) or "too large" in str(error), error
+    publish(release, target, "v1", unvalidated=True)
+    pull(target, "v1", work / "pulled")
+    (work / "out").mkdir(exist_ok=True)
+    (work / "out/digest").write_text(Release(work / "pulled").digest)
+
+
+@contextmanager
+def prepared(name, folder, sources, release, backbone):
+    """The job called `name`, with its servers running and its starting state in `folder`/start."""
+    (start := folder / "start").mkdir(parents=True)
+    with ExitStack() as servers:
+        if name == "build":
+            rewrite(release, start / "out", lambda parts: parts["vqa-x", "train"].pop())
+            yield Job(partial(_build, sources), "out")
+        elif name == "download":
+            mirror = servers.enter_context(running_mirror(sources, folder))
+            yield Job(partial(_download, mirror.catalogue, mirror.url), "out")
+        elif name in ("extract", "train"):
+            size, steps = (400, 1) if name == "extract" else (32, 30)
+            yield Job(partial(_train, release.path, backbone, size, steps), "out")
+        elif name == "collect":
+            create(start / "out", "point", Selection(release.path, "vqa-x", {"train": 40}), launch=False)
+            boxes = [(n // 3, n % 3, {"x": n % 50, "y": 9, "width": 30, "height": 30}, {}) for n in range(120)]
+            collect(start / "out", exports=[write_export(Campaign(start / "out"), folder / "early.json", boxes[:30])])
+            whole = tuple(f"results/{file}" for file in ("campaign-results.json", "rejected.csv", "report.json"))
+            yield Job(
+                partial(_collect, write_export(Campaign(start / "out"), folder / "all.json", boxes)), "out", whole
+            )
+        elif name == "publish to the Hub":
+            variables = servers.enter_context(running_hub()).variables | {"HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+            yield Job(partial(_publish, release.path, "hf://lab"), "out", (), tuple(variables.items()))
+        else:
+            variables = servers.enter_context(running_minio(folder))
+            import boto3
+
+            keys = [variables[key] for key in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")]
+            boto3.Session(*keys).client("s3", endpoint_url=variables["AWS_ENDPOINT_URL"]).create_bucket(
+                Bucket="crashes"
+            )
+            yield Job(partial(_publish, release.path, "s3://crashes"), "out", (), tuple(variables.items()))
+
+
+def _child(job, work, file_limit):
+    os.environ.update(dict(job.environment), VQAX_CACHE=str(work / "cache"))
+    if file_limit:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (file_limit, file_limit))
+    try:
+        job.run(work)
+    except (VqaxError, OSError):
+        if not file_limit:
+            raise
+        sys.exit(3)
+
+
+def _attempt(job, work, kill_after=None, file_limit=None):
+    (process := CONTEXT.Process(target=_child, args=(job, work, file_limit))).start()
+    started = time.perf_counter()
+    process.join(kill_after)
+    process.kill()
+    process.join()
+    assert process.exitcode in (0, -9 if kill_after else 3), f"the job failed with {process.exitcode}"
+    return process.exitcode, time.perf_counter() - started
+
+
+def survive(job, folder, kills, full_disks):
+    """Returns how many attempts were really cut short. Any loss or half-written result is an `AssertionError`."""
+
+    def state(work):
+        return {path: data for path, data in tree(work / job.result).items() if not path.endswith(".tmp")}
+
+    def fresh(name):
+        return shutil.copytree(folder / "start", folder / name)
+
+    def below(files, prefix):
+        return {path: data for path, data in files.items() if path.startswith(prefix)}
+
+    seconds = min(_attempt(job, fresh(name))[1] for name in ("warm", "undisturbed"))
+    before, after = state(folder / "start"), state(folder / "undisturbed")
+    largest = max(path.stat().st_size for path in (folder / "undisturbed").rglob("*"))
+    random, interrupted = Random(0), 0
+    for number in range(kills + full_disks):
+        fault = (
+            {"kill_after": random.uniform(0.02, 0.9) * seconds}
+            if number < kills
+            else {"file_limit": round(largest ** random.uniform(0.6, 0.99))}
+        )
+        interrupted += bool(_attempt(job, work := fresh(f"trial{number}"), **fault)[0])
+        for prefix in job.whole:
+            assert below(state(work), prefix) in (below(before, prefix), below(after, prefix)), fault
+        assert _attempt(job, work)[0] == 0
+        assert state(work) == after, fault
+        shutil.rmtree(work)
+    return interrupted
