@@ -51,7 +51,7 @@ def measure(folder, server, client):
     options = ["--kind", "explain", "--items", folder / "items.csv", "--annotators", "3"]
     created = run([*CLI, "campaign", "create", folder / "c", *options], repeats=1)
     campaign = Campaign(folder / "c")
-    (project,) = client.projects(campaign.settings.id)
+    project = client.projects(campaign.settings.id)[0].id
 
     template = (campaign.path / "template.xml").read_text()
     other = client.sdk.projects.create(title="Plain", label_config=template, maximum_annotations=3).id

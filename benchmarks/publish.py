@@ -1,11 +1,11 @@
 """Publishing a 350 MB release beside `Dataset.push_to_hub`, to the same stand-in for the Hub. Needs ../shared."""
 
-import json
 import os
 import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.build import write_photos
 from benchmarks.measure import run
 from tests.hub_stand_in import running_hub
 from tests.support import CLI, SHARED, with_report
@@ -21,13 +21,7 @@ datasets.load_dataset(sys.argv[1], "vqa-x", split="test").push_to_hub("lab/their
 
 
 def real_test_split(folder):
-    """VQA-X test, with each of its 1,921 photos played by a real one that is padded to a distinct 178 kB."""
-    photos = sorted((SHARED / "vqax-photos").rglob("*.jpg"))
-    names = {row["image_name"] for row in json.loads((SHARED / "nlxgpt/vqaX_test.json").read_text()).values()}
-    (folder / "photos").mkdir()
-    for n, name in enumerate(sorted(names)):
-        data = photos[n % len(photos)].read_bytes()
-        (folder / "photos" / name).write_bytes(data + os.urandom(max(8, 178_000 - len(data))) + b"\xff\xd9")
+    write_photos(folder / "photos", 178_000)
     return Release(build(folder / "release", splits=["test"], sources=[SHARED / "vqax", folder / "photos"]).out)
 
 

@@ -49,7 +49,7 @@ class Annotator:
         """Drag through points, given as shares of the image's sides, with the brush or the tool of that key."""
         if tool:
             self.page.keyboard.press(tool)
-        box = self.page.locator(".vqax .konvajs-content").first.bounding_box()
+        box = self.page.locator(".vqax img").first.bounding_box()
         places = [(box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in points]
         self.page.mouse.move(*places[0])
         self.page.mouse.down()

@@ -134,6 +134,7 @@ def mirror(small_sources, tmp_path, monkeypatch):
     with running_mirror(small_sources, tmp_path) as running:
         monkeypatch.setattr(catalogue, "CATALOGUE", running.catalogue)
         monkeypatch.setattr(catalogue, "cache_folder", lambda name: tmp_path / "cache" / name)
+        monkeypatch.setattr("vqax_tools.build.cache_folder", catalogue.cache_folder)
         monkeypatch.setattr(download, "FIRST_PAUSE_SECONDS", 0.001)
         monkeypatch.setenv("VQAX_MIRROR", running.url)
         yield running

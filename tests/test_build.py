@@ -2,8 +2,10 @@
 
 import io
 import json
+import os
 import resource
 import shutil
+import time
 import zipfile
 
 import numpy as np
@@ -17,6 +19,7 @@ from vqax_tools.masks import decode_mask
 from vqax_tools.release import shards
 from vqax_tools.release.check import check
 from vqax_tools.release.read import Release
+from vqax_tools.sources.discover import Sources
 
 ROW = "30000000000"
 PHOTO = "VQA-X/Images/val2014/COCO_val2014_000030000000.jpg"
@@ -206,3 +209,31 @@ def test_another_photo_under_the_same_name_is_not_joined(small_release, sources,
     (sources / PHOTO).write_bytes(picture((256, 224)))
     with pytest.raises(InvalidRows, match="SHA-256 differs"):
         build(tmp_path / "joined", datasets=["vqa-x"], sources=[tmp_path / "linked", sources / "VQA-X/Images"])
+
+
+def test_unchanged_rebuild_is_skipped_but_any_change_is_seen(sources, out, monkeypatch):
+    time.sleep(0.05)
+    first = build(out, sources=[sources])
+    with monkeypatch.context() as patch:
+        patch.delattr(Sources, "add")
+        assert build(out, sources=[sources]) == first
+    (out / "vqa-x/train-00000.parquet").write_bytes(b"damaged")
+    assert check(build(out, sources=[sources]).out).ok
+
+    times = (sources / TEXT).stat()
+    (sources / TEXT).write_bytes((sources / TEXT).read_bytes().replace(b" is ", b" IS "))
+    os.utime(sources / TEXT, ns=(times.st_atime_ns, times.st_mtime_ns))
+    assert build(out, sources=[sources]).digest != first.digest
+
+
+def test_look_alike_files_are_not_taken_for_sources(sources, small_release, tmp_path):
+    for name in ("dataset_description.json", "captions_val2014_results.json"):
+        (sources / name).write_text("[1]")
+    (sources / "000030000000.png").write_bytes(picture(kind="PNG"))
+    np.save(sources / f"ACT-X/visual/test/{ROW}.npy", np.ones((3, 224, 256)))
+    assert build(tmp_path / "out", sources=[sources]).digest == small_release.digest
+
+
+def test_generated_and_real_sources_do_not_mix(sources, small_release, tmp_path):
+    with pytest.raises(VqaxError, match="cannot join real data"):
+        build(tmp_path / "out", sources=[small_release.path, sources / "VQA-X"])

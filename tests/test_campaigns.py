@@ -3,6 +3,8 @@
 import itertools
 import json
 from collections import Counter
+from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,8 +15,10 @@ from PIL import Image, ImageDraw
 from tests.support import all_rows, picture, rewrite, write_export, write_json
 from vqax_annotation.agreement import krippendorff_alpha
 from vqax_annotation.campaign import Campaign
+from vqax_annotation.client import Project
 from vqax_annotation.collect import collect
 from vqax_annotation.create import create
+from vqax_annotation.exports import History
 from vqax_annotation.selection import Selection
 from vqax_annotation.tasks import blind, task_data
 from vqax_tools.build import build
@@ -241,3 +245,21 @@ def test_bad_item_lists_make_nothing(tmp_path, table, message):
     with pytest.raises(VqaxError, match=message):
         prepared(tmp_path / "c", "explain", tmp_path / "items.csv")
     assert not (tmp_path / "c").exists()
+
+
+def test_campaign_never_displaces_a_release_and_rejected_work_leaves_it(small_release, tmp_path):
+    campaign = prepared(tmp_path / "c", "explain", Selection(small_release.path, "act-x", {"test": 1}, again=True))
+    collect(campaign.path, exports=[write_export(campaign, tmp_path / "e.json", [(0, 1, "three new words", {})])])
+    second = build(tmp_path / "second", sources=[small_release.path, campaign.path])
+    with pytest.raises(VqaxError, match="would drop 7 rows"):
+        build(second.out, sources=[campaign.path])
+    settings = campaign.path / "campaign.toml"
+    settings.write_text(settings.read_text().replace("min_words = 3", "min_words = 4"))
+    collect(campaign.path, offline=True)
+    assert (
+        build(tmp_path / "third", sources=[second.out, campaign.path]).digest == small_release.digest != second.digest
+    )
+
+    newer = [Project(1, datetime(2028, 1, 1, tzinfo=UTC))]
+    with pytest.raises(VqaxError, match="not the server"):
+        History(campaign).catch_up(SimpleNamespace(url="the new one"), newer)

@@ -43,7 +43,7 @@ def annotate(folder):
     campaign = Campaign(folder)
     with connect(None, None) as client:
         for project in client.projects(campaign.settings.id):
-            for task in client.get("/api/tasks/", project=project, page_size=500).json()["tasks"]:
+            for task in client.get("/api/tasks/", project=project.id, page_size=500).json()["tasks"]:
                 value = {
                     "explain": {"text": [f"thing number {task['id']} is plainly {task['data']['answer']}"]},
                     "point": {"x": 10, "y": 10, "width": 30, "height": 30},

@@ -1,6 +1,5 @@
 """Downloads from a loopback server that misbehaves."""
 
-
 import pytest
 
 from vqax_tools.build import InvalidRows, build

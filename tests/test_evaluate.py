@@ -200,3 +200,10 @@ def test_real_spice():
     if reason := spice.why_unavailable():
         pytest.skip(reason)
     assert spice.spice(["a red dog", "a car"], [["a red dog"], ["a blue bird"]]).per_item.tolist() == [1, 0]
+
+
+def test_a_column_of_truth_is_not_scored_as_the_prediction(rows, score):
+    table = [{"id": n, "image_id": row.id, "answer": row.answer} for n, row in enumerate(rows)]
+    assert score([record | {"pred_answer": "zzz"} for record in table]).accuracy == 0
+    with pytest.raises(VqaxError, match="Call it predicted_answer"):
+        score([record | {"prediction": "zzz"} for record in table])

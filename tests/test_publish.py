@@ -66,7 +66,9 @@ def test_public_release_has_no_pixels_and_its_card_joins_them_back(first, small_
     pull(target, "v1", tmp_path / "linked")
     assert not any(b"JFIF" in content for content in tree(tmp_path / "linked").values())
     command = re.search(r"vqax-tools (pull .*)", (tmp_path / "linked/README.md").read_text())[1].split()
-    cli(*(small_sources / "" if word == "PHOTOS" else word for word in command), cwd=tmp_path)
+    photos = shutil.copytree(small_sources, tmp_path / "photos")
+    (photos / "VQA-X/Annotations/test_exp_anno.json").write_text('{"30000000000": ["only photos may be taken"]}')
+    cli(*(photos if word == "PHOTOS" else word for word in command), cwd=tmp_path)
     assert Release(tmp_path / "release").digest == first.digest
     assert publish(first, target, "v2", public=True, include_photos=True).photos_included
 
@@ -83,9 +85,10 @@ def test_only_a_passing_report_for_this_digest_lets_it_out(first, second, hub):
     publish(first, REPO, "v1", unvalidated=True)
     assert b"This release is unvalidated" in hub.files(NAME)["README.md"]
     assert "validation.json" not in hub.files(NAME)
+    assert not publish(with_report(first), REPO, "v1").validated  # the tag keeps the card that it has
 
 
-@pytest.mark.parametrize("text", ["ask me@example.com", "see /home/me/a.txt", "hf_" + "a" * 34, r"C:\Users\me"])
+@pytest.mark.parametrize("text", ["ask me@example.com", "see /scratch/me/a.txt", "hf_" + "a" * 34, r"C:\Users\me"])
 def test_private_text_is_never_published(small_release, tmp_path, text):
     release = rewrite(
         small_release, tmp_path, lambda parts: parts["act-x", "train"][3].explanations.__setitem__(0, text)

@@ -17,7 +17,7 @@ MAX_ARRAY_BYTES = 1 << 30
 def read_array(data: bytes) -> NDArray[Any]:
     try:
         if not data.startswith(b"PK"):
-            return _read_npy(io.BytesIO(data))
+            return _read_npy(io.BytesIO(data), data)
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if len(names := archive.namelist()) != 1:
                 raise VqaxError(f"holds {len(names)} arrays, not one")
@@ -27,7 +27,7 @@ def read_array(data: bytes) -> NDArray[Any]:
         raise VqaxError(f"is cut off or is not a NumPy array: {error}") from None
 
 
-def _read_npy(stream: IO[bytes]) -> NDArray[Any]:
+def _read_npy(stream: IO[bytes], whole: bytes | None = None) -> NDArray[Any]:
     npy = np.lib.format
     read_header = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
     shape, fortran_order, dtype = read_header(stream)
@@ -35,4 +35,5 @@ def _read_npy(stream: IO[bytes]) -> NDArray[Any]:
         raise VqaxError(f"holds {'pickled objects, which are never loaded' if dtype.hasobject else dtype}, not numbers")
     if not 0 <= (size := math.prod(shape) * dtype.itemsize) <= MAX_ARRAY_BYTES:
         raise VqaxError(f"has shape {shape}, beyond the limit of {MAX_ARRAY_BYTES >> 30} GiB for an array")
-    return np.frombuffer(stream.read(size), dtype).reshape(shape, order="F" if fortran_order else "C")
+    content = stream.read(size) if whole is None else memoryview(whole)[stream.tell() :][:size]  # saves a copy
+    return np.frombuffer(content, dtype).reshape(shape, order="F" if fortran_order else "C")

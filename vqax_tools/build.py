@@ -4,29 +4,24 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
 from vqax_tools.errors import VqaxError, first_few, require_choice
-from vqax_tools.files import PathLike, link_or_copy
+from vqax_tools.files import PathLike, cache_folder, link_or_copy
 from vqax_tools.progress import track
 from vqax_tools.release.manifest import Finding, Part, Rejection
 from vqax_tools.release.read import Release
 from vqax_tools.release.shards import write_part
 from vqax_tools.release.write import finish_release, replacing_release
 from vqax_tools.schema import DATASETS, EXPLAINED, SPLITS, Dataset, ImageMode, Row, Split
-from vqax_tools.sources import explanations, mpii, vqa
 from vqax_tools.sources.discover import Sources
 from vqax_tools.sources.join import Draft, Joiner
 from vqax_tools.sources.media import with_media
+from vqax_tools.sources.plan import downloadable, plan_parts
 from vqax_tools.sources.releases import embedded_photos
-
-_SPLITS_OF: dict[Dataset, tuple[Split, ...]] = {
-    "vqa-x": SPLITS,
-    "act-x": SPLITS,
-    "vqa": ("train", "val"),
-    "mpii": ("train",),
-}
+from vqax_tools.unchanged import BuildMemo
 
 
 class BuildReport(msgspec.Struct):
@@ -37,6 +32,16 @@ class BuildReport(msgspec.Struct):
     parts: list[Part]
     findings: list[Finding]
     notes: list[str]
+
+
+class _Options(NamedTuple):
+    datasets: Sequence[Dataset]
+    splits: Sequence[Split]
+    embed: bool
+    download: bool
+    mirror: str | None
+    skip_invalid: bool
+    sample: bool
 
 
 class InvalidRows(VqaxError):
@@ -60,6 +65,7 @@ def build(
     datasets: Sequence[Dataset] = (),
     splits: Sequence[Split] = (),
     sources: Sequence[PathLike] = (),
+    photos: Sequence[PathLike] = (),
     images: ImageMode = "embed",
     download: bool = False,
     mirror: str | None = None,
@@ -69,7 +75,8 @@ def build(
     """Build `splits` of `datasets` into the release at `out`, keeping its other splits.
 
     Without `datasets` or `splits`, builds all that the sources hold. Without `sources`, or with `download`, fetches
-    what is lacking. With `sample`, builds a generated corpus instead.
+    what is lacking. With `sample`, builds a generated corpus instead. `photos` are sources from which nothing
+    but photos is taken.
     """
     for name, values, choices in (("dataset", datasets, DATASETS), ("split", splits, SPLITS)):
         for value in values:
@@ -77,99 +84,88 @@ def build(
     require_choice("image mode", images, ("embed", "link"))
     if sample and (sources or download):
         raise VqaxError("--sample draws its own sources. Leave out --sources and --download.")
-    out = Path(out)
+    out, download = Path(out), not sample and (download or not sources)
+    options = _Options(datasets, splits, images == "embed", download, mirror, skip_invalid, sample)
+    memo = BuildMemo(out, [options, len(photos)], [*sources, *photos], [cache_folder("downloads")] * download)
+    if earlier := memo.recall():
+        return msgspec.structs.replace(msgspec.json.decode(earlier, type=BuildReport), out=str(out))
+    report = _build(out, sources, photos, options)
+    if not any(part.rejected for part in report.parts):  # a download that failed deserves another try
+        memo.remember(msgspec.json.encode(report))
+    return report
+
+
+def _build(out: Path, sources: Sequence[PathLike], photos: Sequence[PathLike], options: _Options) -> BuildReport:
     with replacing_release(out) as (staging, old), Sources(out) as found, ExitStack() as cleanup:
-        if sample:
+        if options.sample:
             from vqax_tools.sample import write_sample
 
             sources = [cleanup.enter_context(tempfile.TemporaryDirectory(dir=staging))]
-            write_sample(sources[0], splits=splits or SPLITS)
-        _gather(found, sources)
+            write_sample(sources[0], splits=options.splits or SPLITS, datasets=_drawn(options.datasets))
+        _gather(found, sources, photos)
         catalogue = None
-        if download or not sources:
+        if options.download:
             from vqax_tools.sources.catalogue import Catalogue
 
-            catalogue = Catalogue(mirror)
-            catalogue.fetch_annotations(found, _downloadable(Joiner(found), datasets, splits))
+            catalogue = Catalogue(options.mirror)
+            catalogue.fetch_annotations(found, downloadable(Joiner(found), options.datasets, options.splits))
         joiner = Joiner(found)
-        plan = _plan(joiner, datasets, splits)
-        kept = _keep(old, plan, staging, embed=images == "embed", generated=joiner.generated) if old else []
+        plan = plan_parts(joiner, options.datasets, options.splits)
+        kept = _keep(old, plan, staging, embed=options.embed, generated=joiner.generated) if old else []
 
         parts: list[Part] = []
         rejected: list[Rejection] = []
         unused_masks = {key for key, files in found.masks.items() if _is_in_split(files[0].label, plan)}
         for dataset, split in plan:
-            draft = joiner.join(dataset, split)
-            embed = images == "embed" and dataset in EXPLAINED
+            draft, embed = joiner.join(dataset, split), options.embed and dataset in EXPLAINED
+            if old and draft.only_from_campaigns:
+                _refuse_to_displace(old, draft)
             if catalogue and embed:
                 failures = catalogue.fetch_photos(found, draft.rows.values())
                 for row in [row for row in draft.rows.values() if row.image_file in failures]:
                     reason = f"its photo could not be downloaded: {failures[row.image_file]}"
                     draft.reject(row.id, reason, "Run again, or use --mirror.")
-            parts.append(_write(draft, found, staging, embed=embed, skip_invalid=skip_invalid))
+            parts.append(_write(draft, found, staging, embed=embed, skip_invalid=options.skip_invalid))
             rejected += draft.rejected
             unused_masks -= draft.rows.keys()
-        if rejected and not skip_invalid:
+        if rejected and not options.skip_invalid:
             raise InvalidRows(rejected)
         for part in parts:
             if not part.shards:
                 why = f" The first of {len(rejected):,} rejected: {rejected[0].reason}." if rejected else ""
                 raise VqaxError(f"{part.name} has no valid rows, so nothing was written.{why}")
         manifest = finish_release(staging, kept + parts, generated=joiner.generated).manifest
-        notes = [] if sample else _notes(joiner, parts, sorted(unused_masks), every_split=not splits)
+        notes = [] if options.sample else _notes(joiner, parts, sorted(unused_masks), every_split=not options.splits)
     return BuildReport(str(out), manifest.digest, sum(p.counts.rows for p in parts), parts, manifest.findings, notes)
 
 
-def _gather(found: Sources, paths: Sequence[PathLike]) -> None:
+def _drawn(datasets: Sequence[Dataset]) -> list[Dataset]:
+    return [
+        name
+        for name, pool in zip(EXPLAINED, ("vqa", "mpii"), strict=True)
+        if not datasets or {name, pool} & {*datasets}
+    ]
+
+
+def _refuse_to_displace(old: Release, draft: Draft) -> None:
+    if any(part.name == draft.name for part in old.parts()):
+        lost = {row.id for row in old.rows(draft.dataset, draft.split, ())} - draft.rows.keys()
+        if lost:
+            raise VqaxError(
+                f"Building only campaigns into {old.path} would drop {len(lost):,} rows of {draft.name}. "
+                f"To extend the release add --sources {old.path}, or choose another --out."
+            )
+
+
+def _gather(found: Sources, paths: Sequence[PathLike], photos: Sequence[PathLike]) -> None:
     for path in dict.fromkeys(map(Path, paths)):
         found.add(path)
+    for path in map(Path, photos):
+        found.add(path, only_photos=True)
     for release in found.releases:
         release.verify(release.manifest.shard_paths)
         for key, photo in embedded_photos(release):
             found.photos[key].append(photo)
-
-
-def _downloadable(joiner: Joiner, datasets: Sequence[Dataset], splits: Sequence[Split]) -> list[tuple[Dataset, Split]]:
-    if "act-x" in datasets or "mpii" in datasets:
-        _plan(joiner, [name for name in datasets if name in ("act-x", "mpii")], splits)  # fail before any download
-    if not datasets:
-        offered = [(name, split) for name in EXPLAINED for split in splits or SPLITS if joiner.offers(name, split)]
-        if offered and not splits:
-            return offered
-        datasets = ["vqa-x"] if not offered or offered[0][0] == "vqa-x" else []
-    return [(name, split) for name in datasets for split in _SPLITS_OF[name] if not splits or split in splits]
-
-
-def _plan(joiner: Joiner, datasets: Sequence[Dataset], splits: Sequence[Split]) -> list[tuple[Dataset, Split]]:
-    def offered(names: Sequence[Dataset]) -> list[tuple[Dataset, Split]]:
-        wanted = [split for split in SPLITS if not splits or split in splits]
-        return [(name, split) for name in dict.fromkeys(names) for split in wanted if joiner.offers(name, split)]
-
-    pools: list[Dataset] = [name for name in ("vqa", "mpii") if any(joiner.earlier_release(name, s) for s in SPLITS)]
-    plan = offered(datasets or [*EXPLAINED, *pools])
-    for dataset in datasets:
-        possible = [split for split in splits if split in _SPLITS_OF[dataset]]
-        if splits and not possible:
-            raise VqaxError(f"The {dataset} pool has only {' and '.join(_SPLITS_OF[dataset])}. Change --split.")
-        lacking = [split for split in possible if (dataset, split) not in plan]
-        if lacking or not offered([dataset]):
-            split = (lacking or _SPLITS_OF[dataset])[0]
-            raise VqaxError(f"No source has {dataset}/{split}. Give --sources {_files_needed(dataset, split)}.")
-    for split in splits or ([] if plan else ["test"]):
-        if all(split != planned for _, planned in plan):
-            needs = "".join(f"\n  for {name}: {_files_needed(name, split)}" for name in EXPLAINED)
-            raise VqaxError(f"No source has explanations for the {split} split. Give --sources{needs}")
-    return plan
-
-
-def _files_needed(dataset: Dataset, split: Split) -> str:
-    questions = vqa.file_names(vqa.SUBSET_OF_SPLIT[split])
-    if dataset not in EXPLAINED:
-        return questions if dataset == "vqa" else mpii.FILE_NAME
-    text = explanations.FILE_NAMES[dataset].format(split=split)
-    if dataset == "vqa-x":
-        return f"{text}, {questions} and the COCO photos, all of which --download can fetch"
-    return f"{text}, the MPII frames and optionally {mpii.FILE_NAME}; ACT-X has no known download"
 
 
 def _keep(

@@ -1,6 +1,7 @@
 """Masks as arrays of grey levels, as PNG, and as mass on a grid."""
 
-import io
+import struct
+import zlib
 from functools import lru_cache
 from typing import Any
 
@@ -17,24 +18,29 @@ Floats = NDArray[np.float64]
 
 def to_grey(values: NDArray[Any]) -> Grey:
     """Levels 0 to 255 from booleans, fractions of 1, levels, or a wider range, which is scaled to fit."""
+    if values.dtype == np.uint8 and values.size and values.max() > 1:
+        return values
     if not values.size or not (values.min() >= 0 and np.isfinite(peak := values.max())):
         raise VqaxError("holds negative, infinite or no values")
     scale = 255.0 if peak <= 1 else 255.0 / max(float(peak), 255.0)
     if values.dtype.kind != "f" and peak <= 255:
-        return values.astype(np.uint8) * np.uint8(scale)
+        return values.astype(np.uint8, copy=False) * np.uint8(scale)
     grey: Grey = np.rint(values.astype(np.float32) * scale).astype(np.uint8)
     return grey
 
 
 def _is_binary(mask: Grey) -> bool:
-    return bool(((mask + np.uint8(1)) < 2).all())  # 255 wraps to 0
+    return bool((levels := mask.view(np.int8)).max() <= 0 and levels.min() >= -1)  # 255 reads as -1
 
 
 def encode_mask(mask: Grey) -> bytes:
     """A 1-bit PNG where that loses nothing, otherwise a grey one."""
-    stream = io.BytesIO()
-    Image.fromarray(mask > 0 if _is_binary(mask) else mask).save(stream, "PNG")
-    return stream.getvalue()
+    # Pillow takes five times as long over a binary mask, which was most of a build.
+    depth, lines = (1, np.packbits(mask, axis=1)) if _is_binary(mask) else (8, mask)
+    unfiltered = np.hstack([np.zeros((len(lines), 1), np.uint8), lines])
+    header = struct.pack(">IIBBBBB", mask.shape[1], mask.shape[0], depth, 0, 0, 0, 0)
+    chunks = (b"IHDR" + header, b"IDAT" + zlib.compress(unfiltered.tobytes(), 1 if depth == 1 else 6), b"IEND")
+    return b"\x89PNG\r\n\x1a\n" + b"".join((len(c) - 4).to_bytes(4) + c + zlib.crc32(c).to_bytes(4) for c in chunks)
 
 
 def decode_mask(png: bytes) -> Grey:

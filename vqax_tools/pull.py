@@ -64,7 +64,7 @@ def _fetch(store: Store, manifest: Manifest, folder: Path, name: str) -> None:
 def _joined(linked: Path, photos: Sequence[PathLike], download: bool) -> Path:
     from vqax_tools.build import build
 
-    joined = Path(build(linked / ".joined", sources=[linked, *photos], download=download).out)
+    joined = Path(build(linked / ".joined", sources=[linked], photos=photos, download=download).out)
     if (linked / VALIDATION).exists():
         shutil.copyfile(linked / VALIDATION, joined / VALIDATION)
     return joined

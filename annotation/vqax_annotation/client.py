@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from typing import Any, Generic, TypeVar
 
 import httpx
@@ -21,7 +22,12 @@ _PAGE = 10_000
 
 class Project(msgspec.Struct):
     id: int
+    created_at: datetime
     description: str | None = None
+
+    @property
+    def annotators(self) -> int:
+        return int(re.findall(r"\[vqax \w+ x(\d+)\]", self.description or "")[-1])
 
 
 class _Projects(msgspec.Struct):
@@ -59,18 +65,15 @@ class Client:
     def _read(self, shape: type[T], path: str, **parameters: Any) -> T:
         return decode_typed(self.get(path, **parameters).content, shape, f"The answer of {self.url}{path}")
 
-    def projects(self, campaign_id: str) -> dict[int, int]:
-        """The campaign's projects, as the number of annotators by project id. Their descriptions tell."""
-        found, page = {}, 0
+    def projects(self, campaign_id: str) -> list[Project]:
+        """The campaign's projects, oldest first. Their descriptions tell which they are."""
+        found, page = list[Project](), 0
         while True:
-            listed = self._read(
-                _Projects, "/api/projects/", page=(page := page + 1), page_size=100, include="id,description"
-            )
-            for project in listed.results:
-                if match := re.search(rf"\[vqax {campaign_id} x(\d+)\]", project.description or ""):
-                    found[project.id] = int(match[1])
+            options = {"page": (page := page + 1), "page_size": 100, "include": ",".join(Project.__struct_fields__)}
+            listed = self._read(_Projects, "/api/projects/", **options)
+            found += [p for p in listed.results if re.search(rf"\[vqax {campaign_id} x\d+\]", p.description or "")]
             if not listed.next:
-                return dict(sorted(found.items()))
+                return sorted(found, key=lambda project: project.id)
 
     def task_count(self, project: int) -> int:
         return self._read(_Tasks[msgspec.Raw], "/api/tasks/", project=project, page_size=1, include="id").total

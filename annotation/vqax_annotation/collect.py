@@ -1,6 +1,6 @@
 """`campaign collect`: save the raw work, review it, and write the results."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -80,8 +80,8 @@ def collect(
 
 def synchronize(campaign: Campaign, history: History, client: "Client", notes: list[str]) -> Review:
     projects = client.projects(campaign.settings.id)
-    history.catch_up(client, list(projects))
-    if gone := {project for project, _ in history.tasks} - projects.keys():
+    history.catch_up(client, projects)
+    if gone := {project for project, _ in history.tasks} - {project.id for project in projects}:
         notes.append(
             f"{len(gone)} projects are no longer on {client.url}. Their work counts as it was last saved here, "
             "and `campaign create` restores their unfinished tasks."
@@ -90,7 +90,7 @@ def synchronize(campaign: Campaign, history: History, client: "Client", notes: l
         notes.append(f"{client.url} has no project of this campaign. Launch it with `campaign create`.")
     reviewed = review(campaign, history)
     for work in reviewed.work:
-        work.on_server = work.on_server and work.project in projects
+        work.on_server = work.on_server and work.project not in gone
     return reviewed
 
 
@@ -125,12 +125,20 @@ def _write_results(reviewed: Review, folder: Path) -> None:
         ]
         write_csv(folder / "ratings.csv", ("id", "judge", "generated is", "generated", "human"), ratings)
         return
+    turned_down = defaultdict(set)
+    for work in reviewed.work:
+        if work.rejection:
+            turned_down[work.token].add(names[work.annotation.author])
     contributions = []
     for token, item in campaign.items.items():
-        if some := reviewed.accepted.get(token):
-            explanations = {names[work.annotation.author]: work.text for work in some if work.text}
-            masks = {names[work.annotation.author]: work.mask.png for work in some if work.mask}
-            contributions.append(Contribution(item.row.id, item.split, item.row, explanations, masks))
+        given = {names[work.annotation.author]: work for work in reviewed.accepted.get(token, ())}
+        if given or token in turned_down:
+            explanations = {name: work.text for name, work in given.items() if work.text}
+            masks = {name: work.mask.png for name, work in given.items() if work.mask}
+            withdrawn = sorted(turned_down.get(token, set()) - given.keys())
+            contributions.append(
+                Contribution(item.row.id, item.split, item.row if given else None, explanations, masks, withdrawn)
+            )
     results = CampaignResults(
         dataset=campaign.settings.dataset, generated=campaign.settings.generated, contributions=contributions
     )

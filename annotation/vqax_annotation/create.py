@@ -90,7 +90,7 @@ def _launch(campaign: Campaign, client: Client) -> tuple[int, list[int]]:
     _remember(campaign, server=client.url)
     hosting = Hosting(campaign, client)
     hosting.upload()
-    tasks = {project: client.tasks(project, _Listed) for project in existing}
+    tasks = {project.id: client.tasks(project.id, _Listed) for project in existing}
     on_server = {task.data.get("item") for some in tasks.values() for task in some}
     # After someone deletes a project, what it had finished is not asked for again.
     history = History(campaign)
@@ -101,7 +101,7 @@ def _launch(campaign: Campaign, client: Client) -> tuple[int, list[int]]:
             lacking[campaign.needed(item)].append(task_data(campaign, token, item, hosting.base))
 
     # The server has one number of annotators for a whole project, so each number gets its own.
-    by_annotators = {annotators: project for project, annotators in reversed(existing.items())}
+    by_annotators = {project.annotators: project.id for project in reversed(existing)}
     projects = []
     for annotators in sorted(lacking.keys() | by_annotators.keys()):
         options = _project_options(campaign, annotators)
@@ -109,6 +109,7 @@ def _launch(campaign: Campaign, client: Client) -> tuple[int, list[int]]:
             client.sdk.projects.update(project, **options)
         else:
             project = client.sdk.projects.create(**options).id
+        history.require_same_server(client, client.projects(campaign.settings.id))
         hosting.attach(project)
         hosting.verify(project)
         for batch in batched(lacking[annotators], _TASKS_PER_IMPORT):

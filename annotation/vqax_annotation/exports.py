@@ -19,7 +19,7 @@ from vqax_tools.progress import track
 from vqax_tools.tables import decode_typed
 
 if TYPE_CHECKING:
-    from vqax_annotation.client import Client
+    from vqax_annotation.client import Client, Project
 
 _TASKS_PER_EXPORT = 400  # their ids must fit in a URL
 
@@ -96,12 +96,13 @@ class History:
             raise VqaxError(f"{error} It must be a Label Studio export in the format JSON, not JSON-MIN.") from None
         self._save("export", data)
 
-    def catch_up(self, client: "Client", projects: list[int]) -> None:
+    def catch_up(self, client: "Client", projects: list["Project"]) -> None:
         """Save what changed on the server. The listing is cheap, and only tasks that it shows changed are exported."""
+        self.require_same_server(client, projects)
         known = defaultdict(set)
         for project, task_id in self.tasks:
             known[project].add(task_id)
-        for project in projects:
+        for project in (project.id for project in projects):
             stamps = client.tasks(project, Stamp)
             changed = [stamp.id for stamp in stamps if self._has_changed(project, stamp)]
             # A task can also slip between the pages of a listing, so those that seem gone are asked for by id.
@@ -115,6 +116,15 @@ class History:
                 self._save("export", data)
             if gone := [(project, task_id) for task_id in unlisted if task_id not in returned]:
                 self._save("deleted-tasks", msgspec.json.encode(gone))
+
+    def require_same_server(self, client: "Client", projects: list["Project"]) -> None:
+        """A new database hands out the same ids again, so its tasks and people would be taken for the saved ones."""
+        born = {project.id: project.created_at for project in projects}
+        if any(task.updated_at < born.get(task.project, task.updated_at) for task in self.tasks.values()):
+            raise VqaxError(
+                f"{client.url} is not the server that this campaign's saved work came from. "
+                "Keep that work with `campaign collect --offline`, and start a new campaign for the rest."
+            )
 
     def _has_changed(self, project: int, stamp: Stamp) -> bool:
         if task := self.tasks.get((project, stamp.id)):

@@ -39,7 +39,7 @@ class Selection:
     """By default a pool for `explain`, if the release has one, and otherwise its explained dataset."""
     counts: Mapping[Split, int] = field(default_factory=dict)
     count: int | None = None
-    """For each of the kind's usual splits, where `counts` names none."""
+    """For each of the kind's usual splits that `counts` does not name."""
     seed: int = 0
     min_agreement: int = 7
     """How many of VQA's ten annotators must have given the answer."""
@@ -81,7 +81,7 @@ def select(
     stored = {split: _POOL_SPLIT.get(dataset, {}).get(split, split) for split in SPLITS}
     present = {part.split for part in release.parts(dataset)}
     usual = {split: selection.count or n for split, n in _DEFAULT_COUNTS[kind].items() if stored[split] in present}
-    counts = selection.counts or usual
+    counts = {**(usual if selection.count or not selection.counts else {}), **selection.counts}
     done, split_of = _earlier_work(kind, selection, release, explained_dataset(dataset))
     columns = (*TEXT_COLUMNS, "masks")
     rows = {name: {r.id: r for r in release.rows(dataset, name, columns)} for name in {stored[s] for s in counts}}

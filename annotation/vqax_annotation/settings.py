@@ -51,7 +51,9 @@ class Settings(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 def read_settings(path: Path) -> Settings:
     try:
         document = _lower_keys(tomllib.loads(decode_text(path.read_bytes(), path)))
-        require_known_version(msgspec.convert(document.get("format_version", 1), int, strict=False), FORMAT_VERSION, path)
+        require_known_version(
+            msgspec.convert(document.get("format_version", 1), int, strict=False), FORMAT_VERSION, path
+        )
         return msgspec.convert(document, Settings, strict=False)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
         raise VqaxError(f"{path}: {error}. Correct it; docs/campaigns.md lists the settings.") from None

@@ -98,7 +98,9 @@ def publish(
         validator=validator,
     )
     photos_are = "with photos" if result.photos_included else "without photos"
-    proof = "validated" if result.validated else "unvalidated" if unvalidated else "still to be validated"
+    proof = (
+        "validated" if result.validated else "still to be validated" if dry_run and not unvalidated else "unvalidated"
+    )
     details = [
         render_table(("File", "Bytes"), [*result.files.items(), ("total", sum(result.files.values()))]),
         render_table(("Licence of the photos", "Photos"), list(result.image_licenses.items())),

@@ -19,8 +19,19 @@ Explains = Literal["predicted", "true", "unstated"]
 PREDICTIONS_FILE, EXPLANATION_MAPS, ANSWER_MAPS = "predictions.jsonl", "exp-att", "ans-att"
 _COLUMNS = {
     "id": ("id", "question_id", "qid", "image_id"),
-    "answer": ("pred", "predicted_answer", "answer"),
-    "explanation": ("explanation", "exp"),
+    "second id": ("question_id", "image_id"),
+    # Beside a column that says that it is the model's, the plain name is the truth.
+    "answer": ("pred", "predicted_answer", "pred_answer", "pred_ans", "model_answer", "generated_answer", "answer"),
+    "explanation": (
+        *(
+            f"{whose}_{what}"
+            for whose in ("predicted", "pred", "generated", "model")
+            for what in ("explanation", "exp")
+        ),
+        "explanation",
+        "exp",
+    ),
+    "unclear": ("prediction", "predicted", "generated", "output"),
     "caption": ("caption",),
     "explains": ("explains",),
 }
@@ -54,7 +65,14 @@ def read_predictions(
     file = path / PREDICTIONS_FILE if path.is_dir() else path
     records = read_table(file.read_bytes(), str(file), _COLUMNS, required=["id"])
     matcher = IdMatcher(rows)
+    if records and "unclear" in records[0].values:
+        raise VqaxError(
+            f"{file}: cannot tell what its predictions are. Call it predicted_answer or generated_explanation."
+        )
     ids = [matcher.find(typed := clean_id(record.values["id"], record.where)) or typed for record in records]
+    if not rows.keys() >= set(ids):  # COCO results may number their records as well
+        seconds = [matcher.find(str(record.values.get("second id"))) or "" for record in records]
+        ids = seconds if all(seconds) else ids
     _check_ids(file, ids, release, dataset, split, rows, partial)
 
     def column(name: str) -> dict[str, str]:

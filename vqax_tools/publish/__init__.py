@@ -12,6 +12,7 @@ from vqax_tools.errors import VqaxError
 from vqax_tools.files import PathLike, cache_folder
 from vqax_tools.publish.package import pack
 from vqax_tools.publish.store import open_store, parse_target, tag_taken
+from vqax_tools.release.manifest import VALIDATION
 from vqax_tools.release.read import Release, open_release
 from vqax_tools.release.validation import Validation, current_validation
 
@@ -77,7 +78,12 @@ def publish(
                 if (there := store.manifest()) and there.digest != result.digest:
                     raise tag_taken(target, tag)
                 store.admit(public=public)
-                if not there:
+                if there:
+                    result.validated = store.download(VALIDATION, Path(scratch, "published.json"))
+                else:
+                    if package.has_pixels:  # once they are in its history, a repository can no longer be opened
+                        store.reveal()
                     store.upload(package)
+                store.reveal()
                 result.outcome = "unchanged" if there else "published"
     return result

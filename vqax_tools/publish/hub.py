@@ -11,7 +11,7 @@ from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, er
 from vqax_tools.errors import VqaxError
 from vqax_tools.publish.package import Package
 from vqax_tools.publish.store import needs_public, tag_taken
-from vqax_tools.release.manifest import MANIFEST, VALIDATION, Manifest, decode_manifest, is_manifest
+from vqax_tools.release.manifest import CROISSANT, MANIFEST, VALIDATION, Manifest, decode_manifest, is_manifest
 
 _WITHOUT_PIXELS = ("", ".md", ".txt", ".json", ".yaml", ".yml", ".py", ".csv", ".bib", ".cff")
 _REMEDIES = {
@@ -27,6 +27,7 @@ class _HubStore:
     def __init__(self, repo: str, tag: str) -> None:
         self._api, self._repo, self._tag, self._target = HfApi(library_name="vqax-tools"), repo, tag, f"hf://{repo}"
         self._tagged: str | None = None
+        self._to_open = False
 
     def manifest(self) -> Manifest | None:
         try:
@@ -43,13 +44,17 @@ class _HubStore:
         is_private = self._api.dataset_info(self._repo).private
         if not is_private and not public:
             raise needs_public(self._target)
-        if is_private and public:
-            if found := self._pixels_in_history():
-                raise VqaxError(
-                    f"{self._target} is private, and its history holds what may be photos ({found}). "
-                    "Opening it would expose them, so publish to a new repository."
-                )
+        if is_private and public and (found := self._pixels_in_history()):
+            raise VqaxError(
+                f"{self._target} is private, and its history holds what may be photos ({found}). "
+                "Opening it would expose them, so publish to a new repository."
+            )
+        self._to_open = bool(is_private and public)
+
+    def reveal(self) -> None:
+        if self._to_open:
             self._api.update_repo_settings(self._repo, repo_type="dataset", private=False)
+            self._to_open = False
 
     def upload(self, package: Package) -> None:
         head = self._api.dataset_info(self._repo).sha
@@ -58,7 +63,9 @@ class _HubStore:
         ours = {*earlier.files, MANIFEST, VALIDATION} if earlier else set()
         loaded = [f"{part.name}-*.parquet" for part in package.manifest.parts]
         for path in sorted(present - ours):
-            if path in (MANIFEST, VALIDATION) or any(fnmatch.fnmatchcase(path, pattern) for pattern in loaded):
+            if path in (MANIFEST, VALIDATION, CROISSANT) or any(
+                fnmatch.fnmatchcase(path, pattern) for pattern in loaded
+            ):
                 raise VqaxError(f"{self._target} has a {path} that is not ours and is in the way. Move it first.")
         stale = [CommitOperationDelete(path) for path in sorted(ours & present - package.files.keys())]
         commit = self._api.create_commit(

@@ -21,7 +21,7 @@ from vqax_tools.schema import EXPLAINED, TEXT_COLUMNS
 _PRIVATE = {
     "an e-mail address": r"[\w.+-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}",
     "an access token": r"\bhf_[A-Za-z0-9]{30,}|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|\beyJ[\w-]{10,}\.eyJ|://[^/\s:]+:[^/\s]+@",
-    "a local path": r"(?:^|[\s\"'(=])(?:/(?:home|Users|root|tmp|mnt|var|data)/\S|[A-Za-z]:\\\w|~/\w)|file://",
+    "a local path": r"(?:^|[\s\"'(=])(?:/(?:home|Users|root|tmp|mnt|var|data)/\S|(?:/[\w.-]+){3}|[A-Za-z]:\\\w|~/\w)|file://",
 }
 _FREE_TEXT = ("id", "image_id", "image_file", "image_url", "question", "answer", "explanations", "descriptions")
 

@@ -51,6 +51,9 @@ class _S3Store:
             return
         raise needs_public(self._target)
 
+    def reveal(self) -> None:
+        """The bucket's policy is its owner's to change."""
+
     def upload(self, package: Package) -> None:
         self._claim(file_sha256(package.files[MANIFEST]).encode())
         copies, known = self._shards_of_other_tags(), package.manifest.files

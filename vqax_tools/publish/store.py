@@ -19,6 +19,9 @@ class Store(Protocol):
     def admit(self, *, public: bool) -> None:
         """Make the place ready, and refuse it if it is more open than asked for."""
 
+    def reveal(self) -> None:
+        """Open the place, if `admit` was asked to."""
+
     def upload(self, package: Package) -> None:
         """Publish and tag, sending only what is not there yet."""
 

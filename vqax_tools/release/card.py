@@ -23,6 +23,9 @@ class Config(NamedTuple):
     def pattern(self, part: Part) -> str:
         return f"{part.name}-{'pointing-' if self.pointing else ''}*.parquet"
 
+    def size(self, part: Part, manifest: Manifest) -> int:
+        return sum(manifest.files[shard.path].size for shard in part.shards if shard.pointing or not self.pointing)
+
     def rows(self, part: Part) -> int:
         return part.counts.rows_with_masks if self.pointing else part.counts.rows
 
@@ -79,7 +82,10 @@ def _header(manifest: Manifest) -> dict[str, Any]:
             {
                 "config_name": config.name,
                 "features": card_features(config.embedded),
-                "splits": [{"name": part.split, "num_examples": config.rows(part)} for part in config.parts],
+                "splits": [
+                    {"name": part.split, "num_bytes": config.size(part, manifest), "num_examples": config.rows(part)}
+                    for part in config.parts
+                ],
             }
         )
     listed[0]["default"] = True  # type: ignore[assignment]

@@ -1,11 +1,17 @@
 """The types of a release's columns, in the notations of Arrow, `datasets` and dataset cards."""
 
 import json
-from typing import Any, NamedTuple
+from array import array
+from collections.abc import Iterable
+from itertools import accumulate
+from operator import attrgetter
+from typing import NamedTuple
 
+import msgspec
 import pyarrow as pa
+from pyarrow import json as arrow_json
 
-from vqax_tools.schema import Row
+from vqax_tools.schema import TEXT_COLUMNS, Row
 
 
 class Column(NamedTuple):
@@ -62,8 +68,29 @@ def card_features(embedded: bool) -> list[dict[str, str]]:
 
 
 def to_table(rows: list[Row], schema: pa.Schema) -> pa.Table:
-    values: dict[str, list[Any]] = {name: [getattr(row, name) for row in rows] for name in schema.names}
-    if "image" in values:
-        values["image"] = [{"bytes": row.image, "path": row.image_file} for row in rows]
-    values["masks"] = [[{"bytes": mask} for mask in row.masks] for row in rows]
-    return pa.table(values, schema=schema)
+    """By way of JSON and buffers, since converting Python values is slower and makes pyarrow import pandas."""
+    values = attrgetter(*TEXT_COLUMNS)
+    lines = msgspec.json.Encoder().encode_lines(dict(zip(TEXT_COLUMNS, values(row), strict=True)) for row in rows)
+    text = arrow_json.read_json(
+        pa.BufferReader(lines),
+        arrow_json.ReadOptions(use_threads=False, block_size=len(lines)),
+        arrow_json.ParseOptions(pa.schema([schema.field(name) for name in TEXT_COLUMNS])),
+    )
+    arrays = {name: text[name].chunk(0) for name in TEXT_COLUMNS}
+    pngs = [png for row in rows for png in row.masks]
+    masks = _images(pngs, pa.nulls(len(pngs), pa.string()))
+    offsets = _offsets(len(row.masks) for row in rows)
+    arrays["masks"] = pa.Array.from_buffers(schema.field("masks").type, len(rows), [None, offsets], children=[masks])
+    if "image" in schema.names:
+        arrays["image"] = _images([row.image or b"" for row in rows], arrays["image_file"])
+    return pa.Table.from_arrays([arrays[name] for name in schema.names], schema=schema)
+
+
+def _offsets(lengths: Iterable[int]) -> pa.Buffer:
+    return pa.py_buffer(array("i", accumulate(lengths, initial=0)))
+
+
+def _images(contents: list[bytes], paths: pa.Array) -> pa.Array:
+    buffers = [None, _offsets(map(len, contents)), pa.py_buffer(b"".join(contents))]
+    data = pa.Array.from_buffers(pa.binary(), len(contents), buffers)
+    return pa.Array.from_buffers(_ARROW["image"], len(contents), [None], children=[data, paths])

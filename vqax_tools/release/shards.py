@@ -1,13 +1,15 @@
 """Streaming the rows of one split into Parquet shards."""
 
+import threading
 import zlib
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pyarrow.parquet as pq
 
+from vqax_tools.files import sync
 from vqax_tools.release.columns import arrow_schema, to_table
 from vqax_tools.release.manifest import Counts, Part, Shard
 from vqax_tools.schema import Dataset, Row, Split
@@ -66,6 +68,8 @@ class _ShardWriter:
         self._flush()
         if self._file is not None:
             self._file.close()
+            # The disk works while the next shard is made, so that sealing the release need not wait for it.
+            threading.Thread(target=_start_syncing, args=[self._root / self.shards[-1].path]).start()
         self._file, self._shard_bytes = None, 0
 
     def _flush(self) -> None:
@@ -95,3 +99,8 @@ class _ShardWriter:
             write_page_index=True,
             write_page_checksum=True,
         )
+
+
+def _start_syncing(path: Path) -> None:
+    with suppress(OSError):  # the build may have been abandoned; if not, `finish_release` syncs again
+        sync(path)

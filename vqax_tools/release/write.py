@@ -34,7 +34,7 @@ def finish_release(root: Path, parts: list[Part], *, generated: bool, linked_fro
     """Turn the shards below `root` into a release: digests, findings, card and manifest."""
     parts = sorted(parts, key=lambda part: (DATASETS.index(part.dataset), SPLITS.index(part.split)))
     paths = [shard.path for part in parts for shard in part.shards]
-    files = dict(zip(paths, thread_map(lambda path: _seal(root / path), paths), strict=True))
+    files = dict(zip(paths, thread_map(lambda path: _seal(root / path), paths, workers=8), strict=True))
     digest = combined_digest((path, entry.sha256) for path, entry in files.items())
     manifest = Manifest(
         digest=digest, generated=generated, linked_from=linked_from, parts=parts, findings=[], files=files

@@ -43,7 +43,7 @@ class AuthorsLayout:
             row = msgspec.structs.replace(row, image=None, masks=[], mask_annotators=[])
             if sentences := row.explanations[: len(row.explanations) - len(work.explanations)]:
                 texts[row.id] = sentences if is_vqa else {"iid": row.image_id, "ans": row.answer, "exp": sentences}
-            if work.explanations or work.masks:
+            if work.is_new:
                 work.row = None if sentences else row
                 self._collected.setdefault(dataset, []).append(work)
             if is_vqa:

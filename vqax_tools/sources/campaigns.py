@@ -21,6 +21,12 @@ class Contribution(msgspec.Struct, omit_defaults=True):
     row: Row | None = None
     explanations: dict[str, str] = {}
     masks: dict[str, bytes] = {}
+    withdrawn: list[str] = []
+    """Those whose work on this row is now rejected, and must leave a release that took it earlier."""
+
+    @property
+    def is_new(self) -> bool:
+        return bool(self.explanations or self.masks)
 
 
 class CampaignResults(msgspec.Struct, kw_only=True):
@@ -49,13 +55,15 @@ def collected_work(row: Row, split: Split) -> Contribution:
 def apply(row: Row, work: Contribution) -> None:
     """Add `work` to `row`. It replaces what the same person gave before, so applying it twice changes nothing."""
     row.explanation_annotators, row.explanations = _merge(
-        row.explanation_annotators, row.explanations, work.explanations
+        row.explanation_annotators, row.explanations, work.explanations, work.withdrawn
     )
-    row.mask_annotators, row.masks = _merge(row.mask_annotators, row.masks, work.masks)
+    row.mask_annotators, row.masks = _merge(row.mask_annotators, row.masks, work.masks, work.withdrawn)
 
 
-def _merge(annotators: Iterable[str | None], values: list[T], new: Mapping[str, T]) -> tuple[list[str | None], list[T]]:
+def _merge(
+    annotators: Iterable[str | None], values: list[T], new: Mapping[str, T], withdrawn: list[str]
+) -> tuple[list[str | None], list[T]]:
     pairs = list(zip(list(annotators) or [None] * len(values), values, strict=True))
-    named = sorted(({who: value for who, value in pairs if who} | dict(new)).items())
+    named = sorted(({who: value for who, value in pairs if who and who not in withdrawn} | dict(new)).items())
     merged = [(who, value) for who, value in pairs if not who] + list(named)
     return [who for who, _ in merged], [value for _, value in merged]

@@ -5,14 +5,16 @@ import re
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from vqax_tools.errors import VqaxError
 from vqax_tools.files import cache_folder, write_file
 from vqax_tools.images import IMAGE_SUFFIXES, image_key
 from vqax_tools.release.manifest import MANIFEST, SourceEntry, decode_manifest, is_manifest
 from vqax_tools.release.read import Release
+from vqax_tools.schema import SPLITS
 from vqax_tools.sources.archives import SourceFile, is_archive, on_disk, walk
 
 GENERATED_MARKER = "vqax-generated.txt"
@@ -27,9 +29,9 @@ _ROLES = {
     r"v2_openended_mscoco_(train|val)2014_questions\.json": "questions/{}",
     r"v2_mscoco_(train|val)2014_annotations\.json": "answers/{}",
     r"v2_mscoco_(train|val)2014_complementary_pairs\.json": "pairs/{}",
-    r"(captions|instances)_(.+)\.json": "coco/{}/{}",
+    r"(captions|instances)_(?!.*(?:result|pred))(.+)\.json": "coco/{}/{}",
     r"mpii_human_pose_v1_u12_\d\.mat": "mpii",
-    r"(.*descriptions?.*\.(?:csv|tsv|jsonl?|parquet|xlsx?))": "descriptions/{}",
+    r"(.*description.*\.(?:csv|tsv|jsonl|parquet|xlsx?)|.*descriptions.*\.json)": "descriptions/{}",
     re.escape(GENERATED_MARKER): "generated",
 }
 
@@ -43,9 +45,10 @@ class Sources:
         self.photos: dict[str, list[SourceFile]] = defaultdict(list)
         self.masks: dict[str, list[SourceFile]] = defaultdict(list)
         self._roles: dict[str, list[SourceFile]] = defaultdict(list)
-        self._digests: dict[str, SourceEntry] = {}
+        self._digests: dict[str, Future[str]] = {}
         self._out = out.resolve() if out else None
         self._stack = ExitStack()
+        self._hasher = self._stack.enter_context(ThreadPoolExecutor(1))
 
     def __enter__(self) -> "Sources":
         return self
@@ -53,15 +56,28 @@ class Sources:
     def __exit__(self, *exception: object) -> None:
         self._stack.close()
 
-    def add(self, path: Path) -> None:
+    def add(self, path: Path, *, only_photos: bool = False) -> None:
         if not path.exists():
-            raise VqaxError(f"{path} does not exist. Check the path given to --sources.")
-        files = list(walk(path, self._stack, lambda folder: self._enter(folder, named=folder == path)))
+            raise VqaxError(f"{path} does not exist. Check the path.")
+        files = list(walk(path, self._stack, lambda folder: only_photos or self._enter(folder, named=folder == path)))
+        files = [file for file in files if not only_photos or file.name.lower().endswith(IMAGE_SUFFIXES)]
         known = [self._classify(file, files) for file in files]
         if path.is_file() and not is_archive(path.name) and not any(known):
             raise VqaxError(
                 f"{path} does not have the name of any source. Give it its upstream name (docs/building.md)."
             )
+
+    def photos_of(self, file_name: str) -> list[SourceFile]:
+        """Claimants with the photo's own ending, if any: COCO's segmentations are PNGs with the photos' names."""
+        files, ending = self.photos.get(image_key(file_name), []), PurePosixPath(file_name).suffix.lower()
+        return [file for file in files if file.label.lower().endswith(ending)] or files
+
+    def masks_of(self, row_id: str, dataset: str, split: str) -> list[SourceFile]:
+        """Claimants that do not lie in the folder of another split or dataset."""
+        other = "act-?x" if dataset == "vqa-x" else "vqa-?x"
+        splits = "|".join(name for name in SPLITS if name != split)
+        elsewhere = re.compile(rf"/{other}/visual/|/({splits})/[^/]+$", re.IGNORECASE)
+        return [file for file in self.masks.get(row_id, ()) if not elsewhere.search(file.label)]
 
     def has(self, role: str) -> bool:
         return role in self._roles
@@ -73,12 +89,13 @@ class Sources:
         """The content and the label of the file that has this role."""
         files = self._roles[role]
         data = read_agreed(files)
-        self._digests[role] = SourceEntry(min(file.name for file in files), hashlib.sha256(data).hexdigest())
+        self._digests[role] = self._hasher.submit(lambda: hashlib.sha256(data).hexdigest())  # while it is parsed
         return data, files[0].label
 
     def entries(self, roles: Iterable[str]) -> list[SourceEntry]:
         """For the manifest: the digests of those of `roles` that were read."""
-        return [self._digests[role] for role in roles if role in self._digests]
+        names = {role: min(file.name for file in self._roles[role]) for role in roles if role in self._digests}
+        return [SourceEntry(name, self._digests[role].result()) for role, name in names.items()]
 
     def _enter(self, folder: Path, named: bool) -> bool:
         if folder.resolve() == self._out and not named:

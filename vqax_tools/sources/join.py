@@ -28,6 +28,7 @@ class Draft:
     rejected: list[Rejection] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     sources: list[SourceEntry] = field(default_factory=list)
+    only_from_campaigns: bool = False
 
     @property
     def name(self) -> str:
@@ -51,11 +52,13 @@ class Joiner:
 
     @property
     def generated(self) -> bool:
-        return (
-            self._sources.has("generated")
-            or any(release.manifest.generated for release in self._sources.releases)
-            or any(results.generated for results, _ in self._campaigns.values())
-        )
+        kinds = {release.manifest.generated: str(release.path) for release in self._sources.releases}
+        kinds |= {results.generated: label for results, label in self._campaigns.values()}
+        if self._sources.has("generated") or self._sources.roles("vqa-x/") or self._sources.roles("act-x/"):
+            kinds[self._sources.has("generated")] = "the explanation files"
+        if len(kinds) > 1:
+            raise Conflict(f"Generated data ({kinds[True]}) cannot join real data ({kinds[False]}). Supply only one.")
+        return True in kinds
 
     def offers(self, dataset: Dataset, split: Split) -> bool:
         """Whether any source has rows for this split."""
@@ -66,7 +69,7 @@ class Joiner:
         if dataset == "mpii":
             return split == "train" and self._sources.has("mpii")
         return any(self._sources.has(f"{dataset}/{kind}/{split}") for kind in ("authors", "nlxgpt")) or any(
-            results.dataset == dataset and any(work.split == split for work in results.contributions)
+            results.dataset == dataset and any(work.split == split and work.is_new for work in results.contributions)
             for results, _ in self._campaigns.values()
         )
 
@@ -86,6 +89,7 @@ class Joiner:
         draft = Draft(dataset, split)
         roles = self._explained_rows(draft) if dataset in EXPLAINED else self._pool_rows(draft)
         self._add_earlier_release(draft)
+        draft.only_from_campaigns = not draft.rows
         self._add_campaigns(draft)
         if dataset in ("vqa-x", "vqa"):
             roles += add_coco(self._sources, draft.rows.values(), vqa.SUBSET_OF_SPLIT[split])
@@ -139,7 +143,8 @@ class Joiner:
         part = release.part(draft.dataset, draft.split)
         draft.origin = draft.origin or release.path.as_posix()
         draft.sources += [*part.sources, SourceEntry("earlier release", release.digest, len(part.shards))]
-        draft.findings += [finding for finding in part.findings if finding not in draft.findings]
+        # Upstream files make their own findings afresh.
+        draft.findings += [] if draft.rows else part.findings
         for old in release.rows(draft.dataset, draft.split, (*TEXT_COLUMNS, "masks")):
             if (row := draft.rows.setdefault(old.id, old)) is not old:
                 row.explanation_annotators = [None] * len(row.explanations)
@@ -163,12 +168,11 @@ class Joiner:
                         "Build them into separate releases, or give the campaign's items other ids."
                     )
         for entry, label in work:
-            if entry.id not in draft.rows:
-                draft.reject(
-                    entry.id, "no other source has this row", "Add the campaign's release to --sources.", label
-                )
-            else:
+            if entry.id in draft.rows:
                 campaigns.apply(draft.rows[entry.id], entry)
+            elif entry.is_new:
+                remedy = "Add the campaign's release to --sources."
+                draft.reject(entry.id, "no other source has this row", remedy, label)
 
 
 def _subject(row: Row) -> tuple[str, str | None, str]:

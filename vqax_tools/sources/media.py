@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from vqax_tools.errors import VqaxError
-from vqax_tools.images import image_key, probe_image
+from vqax_tools.images import probe_image
 from vqax_tools.parallel import thread_map
 from vqax_tools.release.manifest import Finding, Rejection, SourceEntry, combined_digest
 from vqax_tools.schema import Row
@@ -35,7 +35,7 @@ def with_media(draft: Draft, sources: Sources, *, embed: bool) -> Iterator[Row]:
     """Yield the rows that are sound, in order, and record the others in `draft`."""
 
     def files_of(row: Row) -> tuple[list[SourceFile], list[SourceFile]]:
-        return sources.photos.get(image_key(row.image_file), []), sources.masks.get(row.id, [])
+        return sources.photos_of(row.image_file), sources.masks_of(row.id, draft.dataset, draft.split)
 
     def attach(row: Row) -> _Outcome:
         photos, masks = files_of(row)

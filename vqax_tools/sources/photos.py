@@ -14,7 +14,7 @@ def find_photos(release: Release, paths: Sequence[PathLike], sources: Sources) -
     """By `image_key`: the release's own photos, then those below `paths`. They can be read until `sources` closes."""
     for path in paths:
         sources.add(Path(path))
-    found = {key: files[0] for key, files in sources.photos.items()}
+    found = {key: sources.photos_of(f"{key}.jpg")[0] for key in sources.photos}
     for holder in (*sources.releases, release):
         found.update(embedded_photos(holder))
     return found

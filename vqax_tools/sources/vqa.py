@@ -1,7 +1,8 @@
 """VQA v2: questions, answers and complementary pairs."""
 
 import sys
-from collections.abc import Container
+from collections.abc import Collection
+from typing import TypeVar
 
 import msgspec
 
@@ -41,6 +42,9 @@ class _Annotations(msgspec.Struct):
     annotations: list[_Annotation]
 
 
+_Record = TypeVar("_Record", _Question, _Annotation)
+
+
 def roles(subset: str) -> list[str]:
     return [f"questions/{subset}", f"answers/{subset}", f"pairs/{subset}"]
 
@@ -58,22 +62,25 @@ def set_answers(row: Row, answers: list[Answer]) -> None:
     row.answer_confidences = [sys.intern(entry.answer_confidence) for entry in answers if entry.answer_confidence]
 
 
-def read_vqa(sources: Sources, subset: str, wanted: Container[str] | None = None) -> dict[str, Row]:
+def read_vqa(sources: Sources, subset: str, wanted: Collection[str] | None = None) -> dict[str, Row]:
     """Rows by question id. One whose answers are not in the files is left with an empty `answer`."""
     questions_role, answers_role, pairs_role = roles(subset)
     rows: dict[str, Row] = {}
+    ids = {*(wanted or ()), *(int(key) for key in wanted or () if key.isdecimal())}
+
+    def among_wanted(records: list[_Record]) -> list[_Record]:
+        return records if wanted is None else [record for record in records if record.question_id in ids]
+
     data, label = sources.read(questions_role)
-    for question in decode_typed(data, _Questions, label).questions:
+    for question in among_wanted(decode_typed(data, _Questions, label).questions):
         if (row_id := str(question.question_id)) in rows:
             raise VqaxError(f"{label}: question {row_id} occurs twice. Keep one.")
-        if wanted is None or row_id in wanted:
-            image_id = str(question.image_id)
-            is_coco = isinstance(question.image_id, int)
-            file_name = coco_file_name(int(image_id), f"{subset}2014") if is_coco else f"{image_id}.jpg"
-            rows[row_id] = Row(id=row_id, image_id=image_id, image_file=file_name, question=question.question)
+        image_id, is_coco = str(question.image_id), isinstance(question.image_id, int)
+        file_name = coco_file_name(int(image_id), f"{subset}2014") if is_coco else f"{image_id}.jpg"
+        rows[row_id] = Row(id=row_id, image_id=image_id, image_file=file_name, question=question.question)
 
     data, label = sources.read(answers_role)
-    for annotation in decode_typed(data, _Annotations, label).annotations:
+    for annotation in among_wanted(decode_typed(data, _Annotations, label).annotations):
         if row := rows.get(str(annotation.question_id)):
             if row.answer:
                 raise VqaxError(f"{label}: question {row.id} is answered twice. Keep one.")
