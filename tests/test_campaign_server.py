@@ -44,6 +44,10 @@ def tasks_of(client, report):
     ]
 
 
+def raw_exports(folder):
+    return {path.name: path.read_bytes() for path in folder.glob("exports/*.gz")}
+
+
 def write(client, task, text):
     result = [{"type": "textarea", "from_name": "explanation", "to_name": "image", "value": {"text": [text]}}]
     return client.sdk.annotations.create(task["id"], result=result, lead_time=9).id
@@ -179,9 +183,9 @@ def test_edits_deletions_requeueing_and_a_deleted_project(launched, client, smal
         )
     ]
     assert collect(folder).rejected == {"too short": 1}
-    saved = tree(folder / "exports")
+    saved = raw_exports(folder)
     assert status(folder).work_hours_left == pytest.approx(7 * 9 * 4 / 3 / 3600)
-    assert tree(folder / "exports") == saved
+    assert raw_exports(folder) == saved
 
     edited = [
         {"type": "textarea", "from_name": "explanation", "to_name": "image", "value": {"text": ["a moon lies there"]}}
@@ -197,12 +201,20 @@ def test_edits_deletions_requeueing_and_a_deleted_project(launched, client, smal
     client.sdk.projects.delete(tasks[0]["project"])
     last = collect(folder)
     assert (last.accepted, "no longer on" in last.notes[0]) == (3, True)
-    assert saved.items() <= tree(folder / "exports").items()
+    assert saved.items() <= raw_exports(folder).items()
     assert create(folder).tasks_added == 1
     before = small_release.part("act-x", "train").counts.explanations
     (part,) = build(tmp_path / "next", datasets=["act-x"], splits=["train"], sources=[small_release.path, folder]).parts
     assert part.counts.explanations == before + 3
     assert "a moon lies there" in (folder / "results/campaign-results.json").read_text()
+
+
+def test_deleted_task_is_noticed(launched, client):
+    folder, report = launched
+    write(client, task := tasks_of(client, report)[0], "a star lies there")
+    assert collect(folder).accepted == 1
+    client.sdk.tasks.delete(task["id"])
+    assert collect(folder).rejected == {"deleted on the server": 1}
 
 
 def test_own_server_with_a_personal_access_token(server, client, small_release, tmp_path):

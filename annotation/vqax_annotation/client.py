@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Any, Generic, TypeVar
+from email.utils import parsedate_to_datetime
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import httpx
 import msgspec
@@ -30,6 +31,14 @@ class Project(msgspec.Struct):
         return int(re.findall(r"\[vqax \w+ x(\d+)\]", self.description or "")[-1])
 
 
+class Totals(NamedTuple):
+    tasks: int
+    annotations: int
+    """Not counting skips."""
+    time: datetime
+    """By the server's clock."""
+
+
 class _Projects(msgspec.Struct):
     results: list[Project]
     next: str | None = None
@@ -37,6 +46,7 @@ class _Projects(msgspec.Struct):
 
 class _Tasks(msgspec.Struct, Generic[T]):
     total: int
+    total_annotations: int
     tasks: list[T]
 
 
@@ -75,16 +85,21 @@ class Client:
             if not listed.next:
                 return sorted(found, key=lambda project: project.id)
 
-    def task_count(self, project: int) -> int:
-        return self._read(_Tasks[msgspec.Raw], "/api/tasks/", project=project, page_size=1, include="id").total
+    def totals(self, project: int) -> Totals:
+        response = self.get("/api/tasks/", project=project, page_size=1, include="id")
+        listed = decode_typed(response.content, _Tasks[msgspec.Raw], f"The answer of {self.url}")
+        return Totals(listed.total, listed.total_annotations, parsedate_to_datetime(response.headers["Date"]))
 
-    def tasks(self, project: int, shape: type[T]) -> list[T]:
-        """Every task, with only the fields of `shape`, which is many times faster than all of them."""
+    def tasks(self, project: int, shape: type[T], since: datetime | None = None) -> list[T]:
+        """Every task, or those changed `since`, with only the fields of `shape`, which is many times faster."""
+        changed = {"filter": "filter:tasks:updated_at", "operator": "greater", "type": "Datetime"}
+        filters = [changed | {"value": f"{since:%Y-%m-%dT%H:%M:%S.%fZ}"}] if since else []
+        query = msgspec.json.encode({"filters": {"conjunction": "and", "items": filters}}).decode()
         include = ",".join(shape.__struct_fields__)  # type: ignore[attr-defined]
         found: list[T] = []
         for page in range(1, 1 << 20):
             options = {"project": project, "page": page, "page_size": _PAGE, "include": include, "resolve_uri": "false"}
-            listed = self._read(_Tasks[shape], "/api/tasks/", **options)  # type: ignore[valid-type]
+            listed = self._read(_Tasks[shape], "/api/tasks/", query=query, **options)  # type: ignore[valid-type]
             found += listed.tasks
             if len(found) >= listed.total or not listed.tasks:  # the page after the last is a 404
                 break
@@ -92,6 +107,13 @@ class Client:
 
     def import_tasks(self, project: int, tasks: list[dict[str, str]]) -> None:
         self._request("POST", f"/api/projects/{project}/import", json=[{"data": data} for data in tasks])
+
+    def delete_annotation(self, annotation: int) -> None:
+        try:
+            self.sdk.annotations.delete(annotation)
+        except ApiError as error:
+            if error.status_code != httpx.codes.NOT_FOUND:
+                raise
 
     def export(self, project: int, task_ids: Sequence[int]) -> bytes:
         parameters = {"exportType": "JSON", "download_all_tasks": "true", "ids[]": list(task_ids)}

@@ -99,7 +99,7 @@ def _requeue(reviewed: Review, client: "Client") -> int:
     unfinished = reviewed.campaign.items.keys() - reviewed.finished
     stale = [work for work in reviewed.work if work.rejection and work.on_server and work.token in unfinished]
     for work in stale:
-        client.sdk.annotations.delete(work.annotation.id)
+        client.delete_annotation(work.annotation.id)
     return len({work.token for work in stale})
 
 

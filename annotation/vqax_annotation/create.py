@@ -115,7 +115,7 @@ def _launch(campaign: Campaign, client: Client) -> tuple[int, list[int]]:
         for batch in batched(lacking[annotators], _TASKS_PER_IMPORT):
             client.import_tasks(project, batch)
         distinct = len({task.data.get("item") for task in tasks.get(project, ())}) + len(lacking[annotators])
-        if client.task_count(project) != distinct:
+        if client.totals(project).tasks != distinct:
             _remove_twins(client, project)
         projects.append(project)
     return sum(map(len, lacking.values())), projects

@@ -3,8 +3,7 @@
 import gzip
 import hashlib
 import zlib
-from collections import defaultdict
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
     from vqax_annotation.client import Client, Project
 
 _TASKS_PER_EXPORT = 400  # their ids must fit in a URL
+_LAG = timedelta(seconds=10)  # a change is stamped some time before it is committed
 
 
 class _User(msgspec.Struct):
@@ -97,25 +97,34 @@ class History:
         self._save("export", data)
 
     def catch_up(self, client: "Client", projects: list["Project"]) -> None:
-        """Save what changed on the server. The listing is cheap, and only tasks that it shows changed are exported."""
+        """Save what changed on the server, asking only about tasks that were touched since the last look."""
         self.require_same_server(client, projects)
-        known = defaultdict(set)
-        for project, task_id in self.tasks:
-            known[project].add(task_id)
-        for project in (project.id for project in projects):
-            stamps = client.tasks(project, Stamp)
-            changed = [stamp.id for stamp in stamps if self._has_changed(project, stamp)]
-            # A task can also slip between the pages of a listing, so those that seem gone are asked for by id.
-            unlisted = sorted(known[project] - {stamp.id for stamp in stamps})
-            batches = list(batched(changed + unlisted, _TASKS_PER_EXPORT))
-            returned = set()
-            for data in track(
-                thread_map(partial(client.export, project), batches, workers=2), "Exporting", len(batches)
-            ):
-                returned |= {stamp.id for stamp in decode_typed(data, list[Stamp], f"The export of {client.url}")}
-                self._save("export", data)
-            if gone := [(project, task_id) for task_id in unlisted if task_id not in returned]:
-                self._save("deleted-tasks", msgspec.json.encode(gone))
+        for project in projects:
+            mark, started = self._folder / f".seen-{project.id}", client.totals(project.id).time
+            # The mark holds only while the exports that it was made after are all still there.
+            seen, files = decode_typed(mark.read_bytes(), tuple[datetime, int], mark) if mark.exists() else (None, 0)
+            if seen and files <= len(self._files):
+                self._export(
+                    client, project.id, self._changed(project.id, client.tasks(project.id, Stamp, seen - _LAG))
+                )
+            saved = {task_id: task for (owner, task_id), task in self.tasks.items() if owner == project.id}
+            annotations = sum(not one.was_cancelled for task in saved.values() for one in task.annotations)
+            if not seen or files > len(self._files) or annotations != client.totals(project.id).annotations:
+                # Deleted tasks leave no trace but the total. Only the slow, full listing shows which they were.
+                stamps = client.tasks(project.id, Stamp)
+                unlisted = sorted(saved.keys() - {stamp.id for stamp in stamps})
+                returned = self._export(client, project.id, self._changed(project.id, stamps) + unlisted)
+                if gone := [(project.id, task_id) for task_id in unlisted if task_id not in returned]:
+                    self._save("deleted-tasks", msgspec.json.encode(gone))
+            write_file(mark, msgspec.json.encode((started, len(self._files))))
+
+    def _export(self, client: "Client", project: int, task_ids: list[int]) -> set[int]:
+        """Save these tasks, and return those that still exist."""
+        batches, returned = list(batched(task_ids, _TASKS_PER_EXPORT)), set[int]()
+        for data in track(thread_map(partial(client.export, project), batches, workers=2), "Exporting", len(batches)):
+            returned |= {stamp.id for stamp in decode_typed(data, list[Stamp], f"The export of {client.url}")}
+            self._save("export", data)
+        return returned
 
     def require_same_server(self, client: "Client", projects: list["Project"]) -> None:
         """A new database hands out the same ids again, so its tasks and people would be taken for the saved ones."""
@@ -125,6 +134,9 @@ class History:
                 f"{client.url} is not the server that this campaign's saved work came from. "
                 "Keep that work with `campaign collect --offline`, and start a new campaign for the rest."
             )
+
+    def _changed(self, project: int, stamps: list[Stamp]) -> list[int]:
+        return [stamp.id for stamp in stamps if self._has_changed(project, stamp)]
 
     def _has_changed(self, project: int, stamp: Stamp) -> bool:
         if task := self.tasks.get((project, stamp.id)):
