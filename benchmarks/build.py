@@ -1,7 +1,6 @@
 """`build --split test` at its true size, beside the script that users write today. Needs ../shared."""
 
 import json
-import os
 import shutil
 import sys
 import tempfile
@@ -42,12 +41,14 @@ datasets.Dataset.from_pandas(rows).cast_column("image", datasets.Image()).to_par
 
 def write_photos(folder, size):
     """VQA-X test's 1,921 photos, each played by a real one that is padded to a distinct `size`. Returns their sizes."""
-    real = [data for path in sorted((SHARED / "vqax-photos").rglob("*.jpg")) if len(data := path.read_bytes()) < size]
+    real = [
+        data for path in sorted((SHARED / "vqax-photos").rglob("*.jpg")) if len(data := path.read_bytes()) < 165_000
+    ]
     rows, sizes = json.loads((SHARED / "nlxgpt/vqaX_test.json").read_text()), {}
     folder.mkdir(parents=True, exist_ok=True)
     for n, name in enumerate(sorted({row["image_name"] for row in rows.values()})):
         data = real[n % len(real)]
-        (folder / name).write_bytes(data + os.urandom(size - len(data)) + b"\xff\xd9")
+        (folder / name).write_bytes(data + np.random.default_rng(n).bytes(size - len(data)) + b"\xff\xd9")
         sizes[name] = probe_image(data)
     return {key: sizes[row["image_name"]] for key, row in rows.items()}
 
@@ -69,7 +70,7 @@ def write_sources(folder):
 
 def measure(sources, out):
     anew = {"before": lambda: shutil.rmtree(out, ignore_errors=True)}
-    theirs = run([sys.executable, "-c", BASELINE, sources, out], **anew)
+    theirs = run([sys.executable, "-c", BASELINE, sources, out], repeats=2, **anew)
     command = [*CLI, "build", "--split", "test", "--sources", sources, "--out", out]
     yield "CLI", *theirs, *(ours := run(command, repeats=5, **anew)), theirs.seconds / ours.seconds
     yield "Rebuild with nothing changed", None, None, *run(command), None
