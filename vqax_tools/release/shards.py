@@ -16,7 +16,7 @@ from vqax_tools.schema import Dataset, Row, Split
 
 MIN_SHARD_BYTES = 32 << 20
 MAX_SHARD_BYTES = 256 << 20
-_MAX_GROUP_BYTES = 32 << 20
+_MAX_GROUP_BYTES = 20 << 20
 _TEXT_BYTES_PER_ROW = 300
 
 

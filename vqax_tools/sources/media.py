@@ -57,7 +57,7 @@ def with_media(draft: Draft, sources: Sources, *, embed: bool) -> Iterator[Row]:
     prefetch(file for row in draft.rows.values() for files in files_of(row) for file in files)
     digests: dict[str, dict[str, str]] = {"photos": {}, "masks": {}}
     noted = defaultdict(list)
-    for outcome in thread_map(attach, draft.rows.values(), batch=16):
+    for outcome in thread_map(attach, draft.rows.values(), batch=8):
         row = outcome.row
         if outcome.rejection:
             draft.rejected.append(outcome.rejection)
