@@ -15,7 +15,7 @@ from vqax_tools.release.manifest import Finding, Part, Rejection
 from vqax_tools.release.read import Release
 from vqax_tools.release.shards import write_part
 from vqax_tools.release.write import finish_release, replacing_release
-from vqax_tools.schema import DATASETS, EXPLAINED, SPLITS, Dataset, ImageMode, Row, Split
+from vqax_tools.schema import DATASETS, EXPLAINED, EXPLAINED_FORM, SPLITS, Dataset, ImageMode, Row, Split
 from vqax_tools.sources.discover import Sources
 from vqax_tools.sources.join import Draft, Joiner
 from vqax_tools.sources.media import with_media
@@ -101,15 +101,15 @@ def _build(out: Path, sources: Sequence[PathLike], photos: Sequence[PathLike], o
             from vqax_tools.sample import write_sample
 
             sources = [cleanup.enter_context(tempfile.TemporaryDirectory(dir=staging))]
-            write_sample(sources[0], splits=options.splits or SPLITS, datasets=_drawn(options.datasets))
+            drawn = sorted({EXPLAINED_FORM[name] for name in options.datasets or EXPLAINED}, key=EXPLAINED.index)
+            write_sample(sources[0], splits=options.splits or SPLITS, datasets=drawn)
         _gather(found, sources, photos)
-        catalogue = None
+        joiner, catalogue = Joiner(found), None
         if options.download:
             from vqax_tools.sources.catalogue import Catalogue
 
             catalogue = Catalogue(options.mirror)
-            catalogue.fetch_annotations(found, downloadable(Joiner(found), options.datasets, options.splits))
-        joiner = Joiner(found)
+            catalogue.fetch_annotations(joiner, downloadable(joiner, options.datasets, options.splits))
         plan = plan_parts(joiner, options.datasets, options.splits)
         kept = _keep(old, plan, staging, embed=options.embed, generated=joiner.generated) if old else []
 
@@ -139,16 +139,8 @@ def _build(out: Path, sources: Sequence[PathLike], photos: Sequence[PathLike], o
     return BuildReport(str(out), manifest.digest, sum(p.counts.rows for p in parts), parts, manifest.findings, notes)
 
 
-def _drawn(datasets: Sequence[Dataset]) -> list[Dataset]:
-    return [
-        name
-        for name, pool in zip(EXPLAINED, ("vqa", "mpii"), strict=True)
-        if not datasets or {name, pool} & {*datasets}
-    ]
-
-
 def _refuse_to_displace(old: Release, draft: Draft) -> None:
-    if any(part.name == draft.name for part in old.parts()):
+    if old.has(draft.dataset, draft.split):
         lost = {row.id for row in old.rows(draft.dataset, draft.split, ())} - draft.rows.keys()
         if lost:
             raise VqaxError(

@@ -15,6 +15,9 @@ from vqax_tools.images import open_image
 Grey = NDArray[np.uint8]
 Floats = NDArray[np.float64]
 
+GRID = 14
+"""Cells a side on which maps are compared: those of the paper's attention."""
+
 
 def to_grey(values: NDArray[Any]) -> Grey:
     """Levels 0 to 255 from booleans, fractions of 1, levels, or a wider range, which is scaled to fit."""

@@ -11,6 +11,9 @@ ImageMode = Literal["embed", "link"]
 
 DATASETS: tuple[Dataset, ...] = get_args(Dataset)
 EXPLAINED: tuple[Dataset, ...] = ("vqa-x", "act-x")
+POOLS: tuple[Dataset, ...] = ("vqa", "mpii")
+EXPLAINED_FORM = dict(zip(EXPLAINED + POOLS, EXPLAINED + EXPLAINED, strict=True))
+"""The dataset that a row is in once it has an explanation."""
 SPLITS: tuple[Split, ...] = get_args(Split)
 
 MAX_TEXT_LENGTH = 10_000

@@ -1,20 +1,15 @@
-"""Reading the JSON and the tables that people save or type."""
+"""Reading the tables that people save or type."""
 
-import codecs
 import csv
 import io
-import json
 import re
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
-import msgspec
-
+from vqax_tools.documents import decode_text, parse_json
 from vqax_tools.errors import VqaxError, first_few
 
-T = TypeVar("T")
 Columns = Mapping[str, Sequence[str]]
 """Each wanted column, with the headers that stand for it, best first."""
 
@@ -25,41 +20,6 @@ _HEADER_WITHIN_LINES = 50
 class Record(NamedTuple):
     where: str
     values: dict[str, Any]
-
-
-def decode_text(data: bytes, name: object) -> str:
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise VqaxError(f"{name}, line {line}: the text is not UTF-8. Save the file as UTF-8.") from None
-
-
-def decode_typed(data: bytes, shape: type[T], name: object) -> T:
-    """Decode only the fields of `shape`: the fast way through large machine-written JSON."""
-    try:
-        return msgspec.json.decode(data.removeprefix(codecs.BOM_UTF8), type=shape, strict=False)
-    except msgspec.ValidationError as error:
-        raise VqaxError(f"{name} does not have the expected shape: {error}. Supply an intact copy.") from None
-    except (ValueError, RecursionError, msgspec.DecodeError) as error:
-        raise VqaxError(f"{name} is cut off or is not valid JSON: {error}. Supply an intact copy.") from None
-
-
-def parse_json(text: str, name: object) -> Any:
-    """Parse JSON, refusing the repeated keys that parsers otherwise drop in silence."""
-
-    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(mapping := dict(pairs)) < len(pairs):
-            repeated = [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]
-            raise VqaxError(f"{name} has {len(repeated):,} repeated keys: {first_few(repeated)}. Keep one of each.")
-        return mapping
-
-    try:
-        return json.loads(text, object_pairs_hook=unique)
-    except RecursionError:
-        raise VqaxError(f"{name} is nested too deeply. The limit is some hundreds of levels.") from None
-    except ValueError as error:
-        raise VqaxError(f"{name} is cut off or is not valid JSON: {error}. Supply an intact copy.") from None
 
 
 def read_table(data: bytes, name: str, columns: Columns, required: Collection[str]) -> list[Record]:

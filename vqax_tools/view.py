@@ -17,7 +17,7 @@ from vqax_tools.evaluate.predictions import ANSWER_MAPS, EXPLANATION_MAPS, read_
 from vqax_tools.files import PathLike, write_file
 from vqax_tools.images import decode_image, image_key
 from vqax_tools.masks import decode_mask, to_grid
-from vqax_tools.metrics.accuracy import normalize_answer, short_label
+from vqax_tools.metrics.accuracy import is_true_answer
 from vqax_tools.metrics.maps import MapFiles
 from vqax_tools.parallel import thread_map
 from vqax_tools.progress import track
@@ -115,10 +115,7 @@ def _model_output(
         for row_id in read.ids:
             output[row_id].update(said=read.answers.get(row_id), because=read.explanations.get(row_id))
             if read.answers:
-                true = rows[row_id].answer
-                output[row_id]["right"] = normalize_answer(read.answers[row_id]) in map(
-                    normalize_answer, (true, short_label(true))
-                )
+                output[row_id]["right"] = is_true_answer(read.answers[row_id], rows[row_id].answer)
     for name, folder in folders.items():
         for row_id in (files := MapFiles(folder)).covered(list(rows), partial_ok=True):
             cells = to_grid(values := files.read(row_id), min(_MAP_SIDE, max(values.shape)))

@@ -11,6 +11,7 @@ from vqax_annotation.agreement import Judgement, agreement, judgement
 from vqax_annotation.campaign import RESULTS, Campaign
 from vqax_annotation.exports import History
 from vqax_annotation.review import Review, review
+from vqax_tools.documents import readable_json
 from vqax_tools.errors import VqaxError
 from vqax_tools.files import PathLike, exclusive, write_file
 from vqax_tools.sources.campaigns import CampaignResults, Contribution
@@ -74,7 +75,7 @@ def collect(
             notes=notes,
         )
         _write_results(reviewed, campaign.path / RESULTS)
-        write_file(campaign.path / RESULTS / "report.json", msgspec.json.format(msgspec.json.encode(report), indent=1))
+        write_file(campaign.path / RESULTS / "report.json", readable_json(report))
     return report
 
 

@@ -16,11 +16,11 @@ from vqax_annotation.review import review
 from vqax_annotation.selection import Selection
 from vqax_annotation.settings import Kind
 from vqax_annotation.tasks import task_data
+from vqax_tools.documents import decode_text
 from vqax_tools.errors import VqaxError, require_choice
 from vqax_tools.files import PathLike, exclusive, write_file
 from vqax_tools.parallel import batched
 from vqax_tools.schema import Split
-from vqax_tools.tables import decode_text
 
 _TASKS_PER_IMPORT = 50_000
 
@@ -102,14 +102,16 @@ def _launch(campaign: Campaign, client: Client) -> tuple[int, list[int]]:
 
     # The server has one number of annotators for a whole project, so each number gets its own.
     by_annotators = {project.annotators: project.id for project in reversed(existing)}
-    projects = []
     for annotators in sorted(lacking.keys() | by_annotators.keys()):
         options = _project_options(campaign, annotators)
-        if project := by_annotators.get(annotators):
-            client.sdk.projects.update(project, **options)
+        if annotators in by_annotators:
+            client.sdk.projects.update(by_annotators[annotators], **options)
         else:
-            project = client.sdk.projects.create(**options).id
-        history.require_same_server(client, client.projects(campaign.settings.id))
+            by_annotators[annotators] = client.sdk.projects.create(**options).id
+    history.require_same_server(client, client.projects(campaign.settings.id))
+
+    projects = dict(sorted(by_annotators.items()))
+    for annotators, project in projects.items():
         hosting.attach(project)
         hosting.verify(project)
         for batch in batched(lacking[annotators], _TASKS_PER_IMPORT):
@@ -117,8 +119,7 @@ def _launch(campaign: Campaign, client: Client) -> tuple[int, list[int]]:
         distinct = len({task.data.get("item") for task in tasks.get(project, ())}) + len(lacking[annotators])
         if client.totals(project).tasks != distinct:
             _remove_twins(client, project)
-        projects.append(project)
-    return sum(map(len, lacking.values())), projects
+    return sum(map(len, lacking.values())), list(projects.values())
 
 
 def _project_options(campaign: Campaign, annotators: int) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import zlib
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -11,17 +12,19 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from vqax_annotation.campaign import EXPORTS, Campaign
+from vqax_tools.documents import decode_typed
 from vqax_tools.errors import VqaxError
 from vqax_tools.files import write_file
 from vqax_tools.parallel import batched, thread_map
 from vqax_tools.progress import track
-from vqax_tools.tables import decode_typed
 
 if TYPE_CHECKING:
     from vqax_annotation.client import Client, Project
 
 _TASKS_PER_EXPORT = 400  # their ids must fit in a URL
 _LAG = timedelta(seconds=10)  # a change is stamped some time before it is committed
+_DELETED = "deleted-tasks"
+_TaskKey = tuple[int, int]  # the project and the task
 
 
 class _User(msgspec.Struct):
@@ -74,7 +77,7 @@ class History:
 
     def __init__(self, campaign: Campaign) -> None:
         self._folder = campaign.path / EXPORTS
-        self.tasks: dict[tuple[int, int], Task] = {}
+        self.tasks: dict[_TaskKey, Task] = {}
         self.annotations: dict[str, tuple[Task, Annotation]] = {}
         self._files = sorted(self._folder.glob("[0-9]*"))
         for path in self._files:
@@ -82,7 +85,8 @@ class History:
                 data = gzip.decompress(path.read_bytes())
             except (OSError, EOFError, zlib.error) as error:
                 raise VqaxError(f"{path} is damaged: {error}. Restore it, or move it away and collect again.") from None
-            self._apply(path.name, data)
+            shape = list[_TaskKey] if _DELETED in path.name else list[Task]
+            self._apply(decode_typed(data, shape, path))
 
     def is_deleted(self, task: Task, annotation: Annotation) -> bool:
         current = self.tasks.get((task.project, task.id))
@@ -91,39 +95,49 @@ class History:
     def add_file(self, path: Path) -> None:
         data = path.read_bytes()
         try:
-            decode_typed(data, list[Task], path)
+            tasks = decode_typed(data, list[Task], path)
         except VqaxError as error:
             raise VqaxError(f"{error} It must be a Label Studio export in the format JSON, not JSON-MIN.") from None
-        self._save("export", data)
+        self._save("export", data, tasks)
 
     def catch_up(self, client: "Client", projects: list["Project"]) -> None:
         """Save what changed on the server, asking only about tasks that were touched since the last look."""
         self.require_same_server(client, projects)
-        for project in projects:
-            mark, started = self._folder / f".seen-{project.id}", client.totals(project.id).time
-            # The mark holds only while the exports that it was made after are all still there.
-            seen, files = decode_typed(mark.read_bytes(), tuple[datetime, int], mark) if mark.exists() else (None, 0)
-            if seen and files <= len(self._files):
-                self._export(
-                    client, project.id, self._changed(project.id, client.tasks(project.id, Stamp, seen - _LAG))
-                )
-            saved = {task_id: task for (owner, task_id), task in self.tasks.items() if owner == project.id}
-            annotations = sum(not one.was_cancelled for task in saved.values() for one in task.annotations)
-            if not seen or files > len(self._files) or annotations != client.totals(project.id).annotations:
-                # Deleted tasks leave no trace but the total. Only the slow, full listing shows which they were.
-                stamps = client.tasks(project.id, Stamp)
-                unlisted = sorted(saved.keys() - {stamp.id for stamp in stamps})
-                returned = self._export(client, project.id, self._changed(project.id, stamps) + unlisted)
-                if gone := [(project.id, task_id) for task_id in unlisted if task_id not in returned]:
-                    self._save("deleted-tasks", msgspec.json.encode(gone))
+        for project in (project.id for project in projects):
+            mark, started = self._folder / f".seen-{project}", client.totals(project).time
+            if seen := self._last_look(mark):
+                self._export(client, project, self._changed(project, client.tasks(project, Stamp, seen - _LAG)))
+            # Deleted tasks leave no trace but the total.
+            if not seen or self._annotation_count(project) != client.totals(project).annotations:
+                self._compare_all(client, project)
             write_file(mark, msgspec.json.encode((started, len(self._files))))
+
+    def _last_look(self, mark: Path) -> datetime | None:
+        """A mark holds only while the exports that it was made after are all still there."""
+        if not mark.exists():
+            return None
+        seen, files = decode_typed(mark.read_bytes(), tuple[datetime, int], mark)
+        return seen if files <= len(self._files) else None
+
+    def _annotation_count(self, project: int) -> int:
+        tasks = (task for task in self.tasks.values() if task.project == project)
+        return sum(not annotation.was_cancelled for task in tasks for annotation in task.annotations)
+
+    def _compare_all(self, client: "Client", project: int) -> None:
+        """The slow way, which also shows the tasks that were deleted."""
+        stamps = client.tasks(project, Stamp)
+        unlisted = sorted({task_id for owner, task_id in self.tasks if owner == project} - {s.id for s in stamps})
+        returned = self._export(client, project, self._changed(project, stamps) + unlisted)
+        if gone := [(project, task_id) for task_id in unlisted if task_id not in returned]:
+            self._save(_DELETED, msgspec.json.encode(gone), gone)
 
     def _export(self, client: "Client", project: int, task_ids: list[int]) -> set[int]:
         """Save these tasks, and return those that still exist."""
         batches, returned = list(batched(task_ids, _TASKS_PER_EXPORT)), set[int]()
         for data in track(thread_map(partial(client.export, project), batches, workers=2), "Exporting", len(batches)):
-            returned |= {stamp.id for stamp in decode_typed(data, list[Stamp], f"The export of {client.url}")}
-            self._save("export", data)
+            tasks = decode_typed(data, list[Task], f"The export of {client.url}")
+            returned |= {task.id for task in tasks}
+            self._save("export", data, tasks)
         return returned
 
     def require_same_server(self, client: "Client", projects: list["Project"]) -> None:
@@ -143,20 +157,20 @@ class History:
             return task.state() != stamp.state()
         return bool(stamp.total_annotations or stamp.cancelled_annotations)
 
-    def _save(self, kind: str, data: bytes) -> None:
+    def _save(self, kind: str, data: bytes, changes: Iterable[Task | _TaskKey]) -> None:
         name = f"{kind}-{hashlib.sha256(data).hexdigest()[:16]}.json.gz"
         if not any(path.name.endswith(name) for path in self._files):
             number = int(self._files[-1].name.partition("-")[0]) + 1 if self._files else 1
             write_file(path := self._folder / f"{number:06d}-{name}", gzip.compress(data, 1, mtime=0))
             self._files.append(path)
-            self._apply(path.name, data)
+            self._apply(changes)
 
-    def _apply(self, name: str, data: bytes) -> None:
-        if "deleted-tasks" in name:
-            for key in decode_typed(data, list[tuple[int, int]], name):
-                self.tasks.pop(key, None)
-            return
-        for task in decode_typed(data, list[Task], name):
+    def _apply(self, changes: Iterable[Task | _TaskKey]) -> None:
+        """A bare key stands for a task that was deleted."""
+        for task in changes:
+            if not isinstance(task, Task):
+                self.tasks.pop(task, None)
+                continue
             earlier = self.tasks.get(key := (task.project, task.id))
             if not earlier or earlier.updated_at <= task.updated_at:  # an old file, given late, undoes nothing
                 self.tasks[key] = task

@@ -10,9 +10,8 @@ import numpy as np
 from pycocotools import mask as coco_mask
 
 from vqax_tools.files import write_file
-from vqax_tools.masks import Grey, encode_mask, to_coco_rle, to_grid
+from vqax_tools.masks import GRID, Grey, encode_mask, to_coco_rle, to_grid
 
-GRID = 14
 _OPAQUE_ENOUGH = 127
 """Strokes are anti-aliased. Counting every touched pixel would fatten thin ones by a tenth."""
 

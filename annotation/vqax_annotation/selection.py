@@ -13,9 +13,9 @@ from vqax_annotation.settings import Kind
 from vqax_tools.errors import VqaxError
 from vqax_tools.evaluate.predictions import read_predictions
 from vqax_tools.files import PathLike
-from vqax_tools.metrics.accuracy import normalize_answer, short_label
+from vqax_tools.metrics.accuracy import is_true_answer
 from vqax_tools.release.read import Release
-from vqax_tools.schema import EXPLAINED, SPLITS, TEXT_COLUMNS, Dataset, Row, Split
+from vqax_tools.schema import EXPLAINED, EXPLAINED_FORM, POOLS, SPLITS, TEXT_COLUMNS, Dataset, Row, Split
 
 TRIVIAL_TYPES = ("how many", "what color", "what is the color", "what number", "what time")
 _DEFAULT_COUNTS: dict[Kind, dict[Split, int]] = {
@@ -54,19 +54,15 @@ class Selection:
     download: bool = False
 
 
-def explained_dataset(source: Dataset) -> Dataset:
-    return "vqa-x" if source in ("vqa", "vqa-x") else "act-x"
-
-
 def source_dataset(kind: Kind, selection: Selection, release: Release) -> Dataset:
-    pools: list[Dataset] = [name for name in ("vqa", "mpii") if release.parts(name)]
+    pools = [name for name in POOLS if release.parts(name)]
     if kind == "explain" and not selection.dataset and pools:
         if len(pools) > 1:
             raise VqaxError(f"{release.path} holds both the vqa and the mpii pool. Choose one with --dataset.")
         return pools[0]
     dataset = release.choose_dataset(selection.dataset)
     if kind != "explain" and dataset not in EXPLAINED:
-        raise VqaxError(f"A {kind} campaign needs explained rows. Use --dataset {explained_dataset(dataset)}.")
+        raise VqaxError(f"A {kind} campaign needs explained rows. Use --dataset {EXPLAINED_FORM[dataset]}.")
     return dataset
 
 
@@ -79,10 +75,11 @@ def select(
     if selection.pairs and kind != "explain":
         raise VqaxError("--pairs is for explain campaigns.")
     stored = {split: _POOL_SPLIT.get(dataset, {}).get(split, split) for split in SPLITS}
-    present = {part.split for part in release.parts(dataset)}
-    usual = {split: selection.count or n for split, n in _DEFAULT_COUNTS[kind].items() if stored[split] in present}
+    usual = {
+        split: selection.count or n for split, n in _DEFAULT_COUNTS[kind].items() if release.has(dataset, stored[split])
+    }
     counts = {**(usual if selection.count or not selection.counts else {}), **selection.counts}
-    done, split_of = _earlier_work(kind, selection, release, explained_dataset(dataset))
+    done, split_of = _earlier_work(kind, selection, release, EXPLAINED_FORM[dataset])
     columns = (*TEXT_COLUMNS, "masks")
     rows = {name: {r.id: r for r in release.rows(dataset, name, columns)} for name in {stored[s] for s in counts}}
     items: list[Item] = []
@@ -101,7 +98,7 @@ def select(
             filters["have no complement"] = partial(_has_complement, own, has_photo)
         chosen: list[Row] = []
         for row in _in_turn(
-            _passing(own.values(), filters, split, notes), random, balanced=dataset in ("mpii", "act-x")
+            _passing(own.values(), filters, split, notes), random, balanced=EXPLAINED_FORM[dataset] == "act-x"
         ):
             if len(chosen) < counts[split] and (dataset in EXPLAINED or _claim(split_of, row, split)):
                 chosen.append(row)
@@ -199,7 +196,6 @@ def _comparable(
     found = read_predictions(Path(path), release, dataset, split, rows, partial=True)
     if found.explains == "true" or not found.answers:
         return found.explanations
-    right = {
-        key: {normalize_answer(rows[key].answer), normalize_answer(short_label(rows[key].answer))} for key in found.ids
+    return {
+        key: text for key, text in found.explanations.items() if is_true_answer(found.answers[key], rows[key].answer)
     }
-    return {key: text for key, text in found.explanations.items() if normalize_answer(found.answers[key]) in right[key]}

@@ -16,9 +16,9 @@ import httpx
 import msgspec
 import platformdirs
 
+from vqax_tools.documents import decode_typed, readable_json
 from vqax_tools.errors import VqaxError
 from vqax_tools.files import PathLike, cache_folder, exclusive, replacing_file
-from vqax_tools.tables import decode_typed
 
 VERSION = "1.23.2"
 ACCESS_FILE = "access.json"
@@ -79,7 +79,7 @@ def serve(
         access.url = url
         with replacing_file(home / ACCESS_FILE) as scratch:
             scratch.touch(0o600)
-            scratch.write_bytes(msgspec.json.format(msgspec.json.encode(access)))
+            scratch.write_bytes(readable_json(access))
 
         command = [str(program), "start", "--no-browser", "--internal-host", host, "--port", str(port)]
         variables = {**os.environ, **_variables(home, access, public_url)}

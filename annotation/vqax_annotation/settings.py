@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 import msgspec
 import tomli_w
 
+from vqax_tools.documents import decode_text
 from vqax_tools.errors import VqaxError, require_known_version
 from vqax_tools.schema import Split
-from vqax_tools.tables import decode_text
 
 FORMAT_VERSION = 1
 Kind = Literal["explain", "point", "judge"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 import msgspec
 import safetensors
@@ -12,10 +12,10 @@ import torch
 from vqax_baselines.examples import Vocabularies
 from vqax_baselines.models.system import System
 from vqax_baselines.settings import Settings
-from vqax_tools.errors import VqaxError, require_known_version
+from vqax_tools.documents import decode_stored
+from vqax_tools.errors import VqaxError
 from vqax_tools.files import PathLike, replacing_file
 from vqax_tools.schema import Dataset, Split
-from vqax_tools.tables import decode_typed
 
 FORMAT_VERSION = 1
 MODEL_FILE = "model.safetensors"
@@ -34,9 +34,14 @@ class Recipe(msgspec.Struct, frozen=True):
     vocabularies: Vocabularies
 
 
+class _Envelope(msgspec.Struct, Generic[T]):
+    format_version: int
+    content: T
+
+
 def save_tensors(path: Path, tensors: Mapping[str, torch.Tensor], header: object) -> None:
     # One metadata entry, since safetensors writes several in no fixed order.
-    metadata = {"vqax": msgspec.json.encode({"format_version": FORMAT_VERSION, "content": header}).decode()}
+    metadata = {"vqax": msgspec.json.encode(_Envelope(FORMAT_VERSION, header)).decode()}
     with replacing_file(path) as scratch:
         try:
             safetensors.torch.save_file(
@@ -46,20 +51,15 @@ def save_tensors(path: Path, tensors: Mapping[str, torch.Tensor], header: object
             raise VqaxError(f"Cannot write {path}: {error}. Check the free space, and run again to resume.") from None
 
 
-class _Envelope(msgspec.Struct):
-    format_version: int
-    content: msgspec.Raw
-
-
 def load_tensors(path: Path, shape: type[T]) -> tuple[dict[str, torch.Tensor], T]:
     try:
         with safetensors.safe_open(path, "pt") as file:
-            envelope = decode_typed(file.metadata()["vqax"].encode(), _Envelope, path)
-            require_known_version(envelope.format_version, FORMAT_VERSION, path)
+            header = file.metadata()["vqax"].encode()
+            envelope = decode_stored(header, _Envelope[shape], FORMAT_VERSION, path)  # type: ignore[valid-type]
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except (safetensors.SafetensorError, KeyError, TypeError) as error:
         raise VqaxError(f"{path} is cut off or is not a vqax-tools checkpoint ({error}). Copy it again.") from None
-    return tensors, decode_typed(bytes(envelope.content), shape, path)
+    return tensors, envelope.content
 
 
 def load_system(run: PathLike, device: torch.device) -> tuple[System, Recipe]:

@@ -129,7 +129,7 @@ def prepare(
 def _with_val(
     release: Release, dataset: Dataset, split: Split, rows: list[Row], settings: Settings, notes: list[str]
 ) -> tuple[list[Row], list[Row]]:
-    if split == "train" and any(part.split == "val" for part in release.parts(dataset)):
+    if split == "train" and release.has(dataset, "val"):
         val = list(release.rows(dataset, "val"))
     else:
         held_out = [fold == _HELD_OUT_ONE_IN - 1 for fold in assign_folds(rows, _HELD_OUT_ONE_IN, settings.seed)]
@@ -150,7 +150,7 @@ def _pool(release: Release, split: Split, val: list[Row], settings: Settings, no
     """The rows of the `vqa` pool whose images no score will be taken on."""
     if not (settings.has_questions and settings.answers and settings.answer_steps):
         return []
-    if not any(part.split == "train" for part in release.parts("vqa")):
+    if not release.has("vqa", "train"):
         notes.append("The release has no vqa pool, so the answerer was pre-trained on the explained rows alone.")
         return []
     others = [part.split for part in release.parts("vqa-x") if part.split != split]

@@ -12,12 +12,13 @@ from vqax_tools.evaluate.predictions import ANSWER_MAPS, EXPLANATION_MAPS, Capti
 from vqax_tools.evaluate.report import Report
 from vqax_tools.evaluate.system import Subset, System, score_predictions
 from vqax_tools.files import PathLike
+from vqax_tools.masks import GRID
 from vqax_tools.metrics import bootstrap, pointing
 from vqax_tools.metrics.maps import HumanMaps, MapFiles, release_masks, vqa_hat_maps
 from vqax_tools.release.read import Release, open_release
 from vqax_tools.schema import Dataset, Split
 
-GRID, RESAMPLES = 14, 1000
+RESAMPLES = 1000
 _COLUMNS = ("image_id", "question", "answer", "answers", "answer_type", "explanations")
 
 
@@ -76,9 +77,9 @@ def compare(
     systems = _systems(predictions or maps, list(rows), signature)
 
     training = []
-    if predictions and split != "train" and any(part.split == "train" for part in release.parts(dataset)):
+    if predictions and split != "train" and release.has(dataset, "train"):
         for batch in release.batches(release.part(dataset, "train"), ["explanations"]):
-            training += [text for texts in batch["explanations"].to_pylist() for text in texts]
+            training += batch["explanations"].flatten().to_pylist()
     for system, path in zip(systems, map(Path, predictions), strict=False):
         partial, captions = options.get("partial", False), options.get("captions", "auto")
         read = read_predictions(path, release, dataset, split, rows, partial=partial, captions=captions)

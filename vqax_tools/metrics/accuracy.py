@@ -45,3 +45,8 @@ def vqa_accuracy(answer: str, given: Sequence[str]) -> float:
 def short_label(activity: str) -> str:
     """NLX-GPT cuts each activity at its first comma."""
     return activity.partition(",")[0]
+
+
+def is_true_answer(answer: str, true: str) -> bool:
+    """Whether `answer` is the majority's answer or the activity, in full or in its short form."""
+    return normalize_answer(answer) in (normalize_answer(true), normalize_answer(short_label(true)))

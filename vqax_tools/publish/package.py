@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 import pyarrow.compute as pc
 
+from vqax_tools.documents import readable_json
 from vqax_tools.errors import VqaxError
 from vqax_tools.files import link_or_copy, write_file
 from vqax_tools.release.manifest import CARD, CROISSANT, MANIFEST, VALIDATION, Manifest
@@ -47,7 +48,7 @@ def pack(release: Release, scratch: Path, publication: Mapping[str, Any], *, str
     write_documents(scratch, manifest, publication)
     documents = [CARD, CROISSANT, MANIFEST]
     if publication["validation"]:
-        write_file(scratch / VALIDATION, msgspec.json.format(msgspec.json.encode(publication["validation"]), indent=1))
+        write_file(scratch / VALIDATION, readable_json(publication["validation"]))
         documents.append(VALIDATION)
     for name in documents:
         for what, pattern in _PRIVATE.items():

@@ -1,8 +1,8 @@
 """croissant.json: the release described in MLCommons Croissant 1.0."""
 
-import json
 from typing import Any
 
+from vqax_tools.documents import readable_json
 from vqax_tools.release.card import title
 from vqax_tools.release.columns import columns
 from vqax_tools.release.manifest import Manifest, Part
@@ -27,7 +27,7 @@ _CONTEXT = {
 _TYPES = {"string": "sc:Text", "int32": "sc:Integer", "image": "sc:ImageObject"}
 
 
-def render_croissant(manifest: Manifest) -> str:
+def render_croissant(manifest: Manifest) -> bytes:
     document = {
         "@context": _CONTEXT,
         "@type": "sc:Dataset",
@@ -38,7 +38,7 @@ def render_croissant(manifest: Manifest) -> str:
         "distribution": [_file_set(part) for part in manifest.parts],
         "recordSet": [_record_set(part) for part in manifest.parts],
     }
-    return json.dumps(document, indent=1) + "\n"
+    return readable_json(document)
 
 
 def _file_set(part: Part) -> dict[str, Any]:

@@ -1,15 +1,16 @@
 """manifest.json: what a release holds and what it was made from."""
 
 import hashlib
+import re
 from collections.abc import Iterable
 from typing import Literal
 
 import msgspec
 
-from vqax_tools.errors import VqaxError, require_known_version
+from vqax_tools.documents import decode_stored, readable_json
+from vqax_tools.errors import VqaxError
 from vqax_tools.files import is_inside
 from vqax_tools.schema import Dataset, Split
-from vqax_tools.tables import decode_typed
 
 FORMAT = "vqax-release"
 FORMAT_VERSION = 1
@@ -92,29 +93,22 @@ class Manifest(msgspec.Struct, kw_only=True):
     files: dict[str, FileEntry]
 
     def encode(self) -> bytes:
-        return msgspec.json.format(msgspec.json.encode(self), indent=1) + b"\n"
+        return readable_json(self)
 
     @property
     def shard_paths(self) -> list[str]:
         return [shard.path for part in self.parts for shard in part.shards]
 
 
-class _Header(msgspec.Struct):
-    format: str = ""
-    format_version: int = 0
-
-
 def is_manifest(data: bytes) -> bool:
     """Tell ours from other programs' manifest.json, even when ours is damaged."""
-    return f'"{FORMAT}"'.encode() in data[:200]
+    return bool(re.search(rf'"format"\s*:\s*"{FORMAT}"'.encode(), data))
 
 
 def decode_manifest(data: bytes, where: object) -> Manifest:
-    header = decode_typed(data, _Header, where)
-    if header.format != FORMAT:
+    if not is_manifest(data):
         raise VqaxError(f"{where} is not the manifest of a release. Make one with `vqax-tools build`.")
-    require_known_version(header.format_version, FORMAT_VERSION, where)
-    manifest = decode_typed(data, Manifest, where)
+    manifest = decode_stored(data, Manifest, FORMAT_VERSION, where)
     for path in [*manifest.files, *manifest.shard_paths]:
         if not is_inside(path) or path not in manifest.files:
             raise VqaxError(f"{where} names {path!r}, which is not a file inside the release. Rebuild the release.")

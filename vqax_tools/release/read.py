@@ -38,6 +38,9 @@ class Release:
     def explained_datasets(self) -> list[Dataset]:
         return [dataset for dataset in EXPLAINED if self.parts(dataset)]
 
+    def has(self, dataset: str, split: str) -> bool:
+        return any(part.split == split for part in self.parts(dataset))
+
     def part(self, dataset: str, split: str) -> Part:
         for part in self.parts(dataset):
             if part.split == split:

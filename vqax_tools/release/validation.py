@@ -5,11 +5,10 @@ from typing import Literal
 
 import msgspec
 
-from vqax_tools.errors import require_known_version
+from vqax_tools.documents import decode_stored
 from vqax_tools.release.manifest import VALIDATION, Finding
 from vqax_tools.release.read import Release
 from vqax_tools.schema import Dataset
-from vqax_tools.tables import decode_typed
 
 FORMAT_VERSION = 1
 Verdict = Literal["pass", "fail", "inconclusive"]
@@ -59,15 +58,10 @@ class Validation(msgspec.Struct, kw_only=True):
     regressions: list[str] = []
 
 
-class _Version(msgspec.Struct):
-    format_version: int
-
-
 def read_validation(path: Path) -> Validation:
     """From the file itself, or from a release folder."""
     file = path / VALIDATION if path.is_dir() else path
-    require_known_version(decode_typed(data := file.read_bytes(), _Version, file).format_version, FORMAT_VERSION, file)
-    return decode_typed(data, Validation, file)
+    return decode_stored(file.read_bytes(), Validation, FORMAT_VERSION, file)
 
 
 def current_validation(release: Release) -> Validation | None:

@@ -5,9 +5,8 @@ from typing import TypeVar
 
 import msgspec
 
-from vqax_tools.errors import require_known_version
+from vqax_tools.documents import decode_stored
 from vqax_tools.schema import Dataset, Row, Split
-from vqax_tools.tables import decode_typed
 
 FORMAT_VERSION = 1
 T = TypeVar("T")
@@ -36,13 +35,8 @@ class CampaignResults(msgspec.Struct, kw_only=True):
     contributions: list[Contribution]
 
 
-class _Version(msgspec.Struct):
-    format_version: int
-
-
 def decode_results(data: bytes, label: str) -> CampaignResults:
-    require_known_version(decode_typed(data, _Version, label).format_version, FORMAT_VERSION, label)
-    return decode_typed(data, CampaignResults, label)
+    return decode_stored(data, CampaignResults, FORMAT_VERSION, label)
 
 
 def collected_work(row: Row, split: Split) -> Contribution:

@@ -49,9 +49,9 @@ class Catalogue:
             raise VqaxError(f"The mirror {self._mirror} is not an http or https address. For a folder, use --sources.")
         self._cache = cache_folder("downloads")
 
-    def fetch_annotations(self, sources: Sources, parts: Collection[tuple[Dataset, Split]]) -> None:
-        """Add to `sources` the annotation files that `parts` need and no source has."""
-        joiner, needed = Joiner(sources), set()
+    def fetch_annotations(self, joiner: Joiner, parts: Collection[tuple[Dataset, Split]]) -> None:
+        """Add to the joiner's sources the annotation files that `parts` need and no source has."""
+        sources, needed = joiner.sources, set()
         for dataset, split in parts:
             authors = f"vqa-x/authors/{split}"
             if dataset in ("vqa-x", "vqa") and (sources.has(authors) or not joiner.offers(dataset, split)):

@@ -5,10 +5,10 @@ from collections.abc import Collection
 
 import msgspec
 
+from vqax_tools.documents import decode_typed
 from vqax_tools.images import image_key
 from vqax_tools.schema import Row
 from vqax_tools.sources.discover import Sources
-from vqax_tools.tables import decode_typed
 
 
 class _License(msgspec.Struct):

@@ -6,13 +6,13 @@ from typing import Any
 
 import msgspec
 
+from vqax_tools.documents import decode_text, parse_json
 from vqax_tools.errors import VqaxError
 from vqax_tools.images import file_stem
 from vqax_tools.release.manifest import Rejection
 from vqax_tools.schema import Row
 from vqax_tools.sources.discover import Sources
 from vqax_tools.sources.vqa import Answer, set_answers
-from vqax_tools.tables import decode_text, parse_json
 
 FILE_NAMES = {
     "vqa-x": "{split}_exp_anno.json (or NLX-GPT's vqaX_{split}.json)",

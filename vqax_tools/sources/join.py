@@ -43,7 +43,7 @@ class Joiner:
     """Later layers win: an earlier release, NLX-GPT's files, the authors' files, then campaigns."""
 
     def __init__(self, sources: Sources) -> None:
-        self._sources = sources
+        self.sources = sources
         self.descriptions = Descriptions(sources)
         self._campaigns = {}
         for file in sources.campaigns:
@@ -52,10 +52,10 @@ class Joiner:
 
     @property
     def generated(self) -> bool:
-        kinds = {release.manifest.generated: str(release.path) for release in self._sources.releases}
+        kinds = {release.manifest.generated: str(release.path) for release in self.sources.releases}
         kinds |= {results.generated: label for results, label in self._campaigns.values()}
-        if self._sources.has("generated") or self._sources.roles("vqa-x/") or self._sources.roles("act-x/"):
-            kinds[self._sources.has("generated")] = "the explanation files"
+        if self.sources.has("generated") or self.sources.roles("vqa-x/") or self.sources.roles("act-x/"):
+            kinds[self.sources.has("generated")] = "the explanation files"
         if len(kinds) > 1:
             raise Conflict(f"Generated data ({kinds[True]}) cannot join real data ({kinds[False]}). Supply only one.")
         return True in kinds
@@ -65,10 +65,10 @@ class Joiner:
         if self.earlier_release(dataset, split):
             return True
         if dataset == "vqa":
-            return split != "test" and vqa.is_present(self._sources, split)
+            return split != "test" and vqa.is_present(self.sources, split)
         if dataset == "mpii":
-            return split == "train" and self._sources.has("mpii")
-        return any(self._sources.has(f"{dataset}/{kind}/{split}") for kind in ("authors", "nlxgpt")) or any(
+            return split == "train" and self.sources.has("mpii")
+        return any(self.sources.has(f"{dataset}/{kind}/{split}") for kind in ("authors", "nlxgpt")) or any(
             results.dataset == dataset and any(work.split == split and work.is_new for work in results.contributions)
             for results, _ in self._campaigns.values()
         )
@@ -76,7 +76,7 @@ class Joiner:
     def earlier_release(self, dataset: Dataset, split: Split) -> Release | None:
         claims = {
             tuple(release.manifest.files[shard.path] for shard in part.shards): release
-            for release in sorted(self._sources.releases, key=lambda release: release.digest)
+            for release in sorted(self.sources.releases, key=lambda release: release.digest)
             for part in release.parts(dataset)
             if part.split == split
         }
@@ -92,8 +92,8 @@ class Joiner:
         draft.only_from_campaigns = not draft.rows
         self._add_campaigns(draft)
         if dataset in ("vqa-x", "vqa"):
-            roles += add_coco(self._sources, draft.rows.values(), vqa.SUBSET_OF_SPLIT[split])
-        elif self._sources.has("mpii"):
+            roles += add_coco(self.sources, draft.rows.values(), vqa.SUBSET_OF_SPLIT[split])
+        elif self.sources.has("mpii"):
             roles.append("mpii")
             for row in draft.rows.values():
                 if frame := self._frames.get(row.image_id):
@@ -104,18 +104,18 @@ class Joiner:
                 draft.reject(row.id, *fault)
         roles += self.descriptions.add_to(draft.rows.values())
         draft.rows = {row_id: draft.rows[row_id] for row_id in sorted(draft.rows, key=id_order)}
-        draft.sources += self._sources.entries(roles)
+        draft.sources += self.sources.entries(roles)
         return draft
 
     @cached_property
     def _frames(self) -> dict[str, Row]:
-        return read_mpii(self._sources)
+        return read_mpii(self.sources)
 
     def _pool_rows(self, draft: Draft) -> list[str]:
-        if draft.dataset == "vqa" and vqa.is_present(self._sources, draft.split):
-            draft.rows, draft.origin = vqa.read_vqa(self._sources, draft.split), vqa.file_names(draft.split)
+        if draft.dataset == "vqa" and vqa.is_present(self.sources, draft.split):
+            draft.rows, draft.origin = vqa.read_vqa(self.sources, draft.split), vqa.file_names(draft.split)
             return vqa.roles(draft.split)
-        if draft.dataset == "mpii" and self._sources.has("mpii"):
+        if draft.dataset == "mpii" and self.sources.has("mpii"):
             draft.rows = {stem: row for stem, row in self._frames.items() if row.answer}
             if unlabelled := sorted(self._frames.keys() - draft.rows.keys()):
                 message = f"{draft.name}: {len(unlabelled):,} frames have no activity and are not in the pool"
@@ -124,17 +124,17 @@ class Joiner:
 
     def _explained_rows(self, draft: Draft) -> list[str]:
         roles = [f"{draft.dataset}/{kind}/{draft.split}" for kind in ("authors", "nlxgpt")]
-        if not (roles := [role for role in roles if self._sources.has(role)]):
+        if not (roles := [role for role in roles if self.sources.has(role)]):
             return []
-        draft.rows, draft.rejected, draft.origin = read_explanations(self._sources, roles[0])
+        draft.rows, draft.rejected, draft.origin = read_explanations(self.sources, roles[0])
         used = roles[:1]
         subset = vqa.SUBSET_OF_SPLIT[draft.split]
-        if draft.dataset == "vqa-x" and vqa.is_present(self._sources, subset):
+        if draft.dataset == "vqa-x" and vqa.is_present(self.sources, subset):
             used += vqa.roles(subset)
-            _fill(draft.rows, vqa.read_vqa(self._sources, subset, draft.rows))
+            _fill(draft.rows, vqa.read_vqa(self.sources, subset, draft.rows))
         if len(roles) == 2 and not all(row.answer for row in draft.rows.values()):
             used.append(roles[1])
-            _fill(draft.rows, read_explanations(self._sources, roles[1])[0])
+            _fill(draft.rows, read_explanations(self.sources, roles[1])[0])
         return used
 
     def _add_earlier_release(self, draft: Draft) -> None:

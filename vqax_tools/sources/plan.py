@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from vqax_tools.errors import VqaxError
-from vqax_tools.schema import EXPLAINED, SPLITS, Dataset, Split
+from vqax_tools.schema import EXPLAINED, POOLS, SPLITS, Dataset, Split
 from vqax_tools.sources import explanations, mpii, vqa
 from vqax_tools.sources.join import Joiner
 
@@ -31,7 +31,7 @@ def plan_parts(joiner: Joiner, datasets: Sequence[Dataset], splits: Sequence[Spl
         wanted = [split for split in SPLITS if not splits or split in splits]
         return [(name, split) for name in dict.fromkeys(names) for split in wanted if joiner.offers(name, split)]
 
-    pools: list[Dataset] = [name for name in ("vqa", "mpii") if any(joiner.earlier_release(name, s) for s in SPLITS)]
+    pools = [name for name in POOLS if any(joiner.earlier_release(name, s) for s in SPLITS)]
     plan = offered(datasets or [*EXPLAINED, *pools])
     for dataset in datasets:
         possible = [split for split in splits if split in _SPLITS_OF[dataset]]

@@ -6,11 +6,11 @@ from typing import TypeVar
 
 import msgspec
 
+from vqax_tools.documents import decode_typed
 from vqax_tools.errors import VqaxError
 from vqax_tools.images import coco_file_name
 from vqax_tools.schema import Row
 from vqax_tools.sources.discover import Sources
-from vqax_tools.tables import decode_typed
 
 SUBSET_OF_SPLIT = {"train": "train", "val": "val", "test": "val"}
 

@@ -19,9 +19,10 @@ from vqax_baselines.train import prepare
 from vqax_baselines.validation import verdicts
 from vqax_baselines.validation.report import regressions, render_validation
 from vqax_baselines.validation.swaps import Contest, mask_contests, text_contests
+from vqax_tools.documents import readable_json
 from vqax_tools.errors import VqaxError
 from vqax_tools.files import PathLike, write_file
-from vqax_tools.masks import to_grid
+from vqax_tools.masks import GRID, to_grid
 from vqax_tools.metrics import pointing
 from vqax_tools.metrics.accuracy import vqa_accuracy
 from vqax_tools.metrics.maps import HumanMaps, release_masks
@@ -33,7 +34,6 @@ from vqax_tools.release.validation import Cause, Control, DatasetValidation, Val
 from vqax_tools.schema import Dataset, Row
 
 FOLDS = 3
-_GRID = 14
 _MOST_SUSPECTS = 500
 _STEPS = 300
 
@@ -80,7 +80,7 @@ def validate(
     )
     report.regressions = regressions(earlier, report) if earlier else []
     write_file(release.path / VALIDATION_REPORT, render_validation(report, "markdown") + "\n")
-    write_file(release.path / VALIDATION, msgspec.json.format(msgspec.json.encode(report), indent=1) + b"\n")
+    write_file(release.path / VALIDATION, readable_json(report))
     return report
 
 
@@ -100,7 +100,7 @@ def _validate(
 
     # Each model is tested on the third of the largest split that it did not see, and on a third of the others.
     folds = {split: assign_folds(some, FOLDS, settings.seed) for split, some in splits.items()}
-    masks = {split: release_masks(release, dataset, split, _GRID) for split in splits}
+    masks = {split: release_masks(release, dataset, split, GRID) for split in splits}
     entries: dict[str, list[verdicts.Entry]] = defaultdict(list)
     outputs: dict[str, list[tuple[Row, Output]]] = defaultdict(list)
     for fold in range(FOLDS):
@@ -154,7 +154,7 @@ def _test_fold(
 
 def _attention(output: Output) -> np.ndarray:
     assert output.explanation_map is not None
-    return to_grid(output.explanation_map, _GRID)
+    return to_grid(output.explanation_map, GRID)
 
 
 def _scores(outputs: Sequence[tuple[Row, Output]], masks: HumanMaps) -> dict[str, float]:
