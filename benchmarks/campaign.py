@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.measure import run, timed
-from tests.support import CLI, free_port, picture
+from tests.support import CLI, free_port, picture, text_result, write_explanation
 from vqax_annotation.campaign import Campaign
 from vqax_annotation.client import connect
 from vqax_annotation.server import serve
@@ -39,10 +39,6 @@ def add_annotations(database, project):
         )
 
 
-def result(text):
-    return [{"type": "textarea", "from_name": "explanation", "to_name": "image", "value": {"text": [text]}}]
-
-
 def measure(folder, server, client):
     (folder / "a.jpg").write_bytes(picture())
     (folder / "items.csv").write_text(
@@ -62,7 +58,7 @@ def measure(folder, server, client):
     for n in range(2):
         client.sdk.users.create(email=f"account{n}@example.com", username=f"account{n}")
     first = client.get("/api/tasks/", project=project, page_size=1).json()["tasks"][0]["id"]
-    client.sdk.annotations.create(first, result=result("the first thing is plain to see"), lead_time=9)
+    write_explanation(client, first, "the first thing is plain to see")
     add_annotations(server.home / "data/label_studio.sqlite3", project)
     exported = timed(lambda: client.export(project, []), repeats=1)
 
@@ -73,7 +69,7 @@ def measure(folder, server, client):
     yield command("collect", "first collect")
     yield command("status", "status")
     for n in range(TASKS // 100):
-        client.sdk.annotations.update(2 + 300 * n, result=result(f"it was edited to say {n}"))
+        client.sdk.annotations.update(2 + 300 * n, result=text_result(f"it was edited to say {n}"))
     yield command("collect", "collect after 1% changed")
     assert (campaign.path / "results/campaign-results.json").read_text().count("was edited") >= TASKS // 300
 

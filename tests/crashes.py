@@ -5,6 +5,7 @@ import os
 import resource
 import shutil
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, contextmanager
@@ -14,8 +15,10 @@ from typing import NamedTuple
 
 from tests.hub_stand_in import running_hub
 from tests.mirror import running_mirror
-from tests.support import rewrite, running_minio, tree, use_hub, write_export
+from tests.support import rewrite, running_minio, tree, use_hub, write_explanation, write_export
+from vqax_annotation import exports
 from vqax_annotation.campaign import Campaign
+from vqax_annotation.client import connect
 from vqax_annotation.collect import collect
 from vqax_annotation.create import create
 from vqax_annotation.selection import Selection
@@ -27,6 +30,9 @@ from vqax_tools.release.read import Release
 from vqax_tools.sources import catalogue
 
 JOBS = ("build", "download", "extract", "train", "collect", "publish to the Hub", "publish to S3")
+ON_LABEL_STUDIO = "collect from Label Studio"
+"""A further job, for which a server must be running."""
+_RESULTS = ("campaign-results.json", "rejected.csv", "report.json")
 # Children fork from a process that has done the slow imports, so that a kill lands in the work itself.
 CONTEXT = multiprocessing.get_context("forkserver")
 CONTEXT.set_forkserver_preload(
@@ -69,6 +75,23 @@ def _collect(export, work):
     collect("out", exports=[export])
 
 
+def _collect_live(work):
+    os.chdir(work)
+    exports._TASKS_PER_EXPORT = 4  # so that a kill can fall between the pieces
+    collect("out")
+
+
+def _annotated_on_server(folder, release):
+    """A campaign that was collected once, and has had more work since."""
+    create(folder, "explain", Selection(release.path, "vqa-x", {"train": 24}, again=True))
+    with connect(None, None) as client:
+        (project,) = client.projects(Campaign(folder).settings.id)
+        for n, task in enumerate(client.tasks(project.id, exports.Stamp)):
+            write_explanation(client, task.id, f"the thing numbered {n} is plain to see")
+            if n == 3:
+                collect(folder)
+
+
 def _publish(release, base, work):
     if base.startswith("hf"):
         use_hub(os.environ["HF_ENDPOINT"], setattr)
@@ -76,7 +99,7 @@ def _publish(release, base, work):
     try:  # whatever an earlier attempt left under the tag must be whole
         pull(target, "v1", work / "seen")
     except VqaxError as error:
-        assert "no release tagged" in str(error) or "too large" in str(error), error
+        assert "no release tagged" in str(error) or "too large" in str(error) or "No space" in str(error), error
     publish(release, target, "v1", unvalidated=True)
     pull(target, "v1", work / "pulled")
     (work / "out").mkdir(exist_ok=True)
@@ -101,10 +124,13 @@ def prepared(name, folder, sources, release, backbone):
             create(start / "out", "point", Selection(release.path, "vqa-x", {"train": 40}), launch=False)
             boxes = [(n // 3, n % 3, {"x": n % 50, "y": 9, "width": 30, "height": 30}, {}) for n in range(120)]
             collect(start / "out", exports=[write_export(Campaign(start / "out"), folder / "early.json", boxes[:30])])
-            whole = tuple(f"results/{file}" for file in ("campaign-results.json", "rejected.csv", "report.json"))
+            whole = tuple(f"results/{file}" for file in _RESULTS)
             yield Job(
                 partial(_collect, write_export(Campaign(start / "out"), folder / "all.json", boxes)), "out", whole
             )
+        elif name == ON_LABEL_STUDIO:
+            _annotated_on_server(start / "out", release)
+            yield Job(_collect_live, "out/results", _RESULTS, (("VQAX_SERVER_HOME", os.environ["VQAX_SERVER_HOME"]),))
         elif name == "publish to the Hub":
             variables = servers.enter_context(running_hub()).variables | {"HF_HUB_DISABLE_PROGRESS_BARS": "1"}
             yield Job(partial(_publish, release.path, "hf://lab"), "out", (), tuple(variables.items()))
@@ -119,50 +145,64 @@ def prepared(name, folder, sources, release, backbone):
             yield Job(partial(_publish, release.path, "s3://crashes"), "out", (), tuple(variables.items()))
 
 
-def _child(job, work, file_limit):
+def _child(job, work, file_limit, may_fail):
     os.environ.update(dict(job.environment), VQAX_CACHE=str(work / "cache"))
     if file_limit:
         resource.setrlimit(resource.RLIMIT_FSIZE, (file_limit, file_limit))
     try:
         job.run(work)
     except (VqaxError, OSError):
-        if not file_limit:
+        if not may_fail:
             raise
         sys.exit(3)
 
 
-def _attempt(job, work, kill_after=None, file_limit=None):
-    (process := CONTEXT.Process(target=_child, args=(job, work, file_limit))).start()
-    started = time.perf_counter()
-    process.join(kill_after)
-    process.kill()
-    process.join()
+def _attempt(job, work, kill_after=None, file_limit=None, room=None):
+    with tempfile.TemporaryFile(dir=work.parent) as ballast:
+        if room:
+            os.posix_fallocate(ballast.fileno(), 0, shutil.disk_usage(work).free - room)
+        (process := CONTEXT.Process(target=_child, args=(job, work, file_limit, bool(file_limit or room)))).start()
+        started = time.perf_counter()
+        process.join(kill_after)
+        process.kill()
+        process.join()
     assert process.exitcode in (0, -9 if kill_after else 3), f"the job failed with {process.exitcode}"
     return process.exitcode, time.perf_counter() - started
 
 
-def survive(job, folder, kills, full_disks):
-    """Returns how many attempts were really cut short. Any loss or half-written result is an `AssertionError`."""
+def survive(job, folder, kills, full_disks, small_disk=None):
+    """Returns how many attempts were really cut short. Any loss or half-written result is an `AssertionError`.
+
+    The trials run on `small_disk`, which they really fill. Without one, a limit on the size of files stands in.
+    """
 
     def state(work):
         return {path: data for path, data in tree(work / job.result).items() if not path.endswith(".tmp")}
 
     def fresh(name):
-        return shutil.copytree(folder / "start", folder / name)
+        return shutil.copytree(folder / "start", (small_disk or folder) / name)
 
     def below(files, prefix):
         return {path: data for path, data in files.items() if path.startswith(prefix)}
 
-    seconds = min(_attempt(job, fresh(name))[1] for name in ("warm", "undisturbed"))
-    before, after = state(folder / "start"), state(folder / "undisturbed")
-    largest = max(path.stat().st_size for path in (folder / "undisturbed").rglob("*"))
+    def sizes(work):
+        return [path.stat().st_size for path in work.rglob("*")]
+
+    undisturbed = [fresh(name) for name in ("warm", "undisturbed")]
+    seconds = min(_attempt(job, work)[1] for work in undisturbed)
+    before, after = state(folder / "start"), state(undisturbed[1])
+    largest = max(sizes(undisturbed[1]))
+    needed = max(largest, sum(sizes(undisturbed[1])) - sum(sizes(folder / "start")))
+    for work in undisturbed:
+        shutil.rmtree(work)
     random, interrupted = Random(0), 0
     for number in range(kills + full_disks):
-        fault = (
-            {"kill_after": random.uniform(0.02, 0.9) * seconds}
-            if number < kills
-            else {"file_limit": round(largest ** random.uniform(0.6, 0.99))}
-        )
+        if number < kills:
+            fault = {"kill_after": random.uniform(0.02, 0.9) * seconds}
+        elif small_disk:
+            fault = {"room": round(needed * random.uniform(0.01, 1))}
+        else:
+            fault = {"file_limit": round(largest ** random.uniform(0.6, 0.99))}
         interrupted += bool(_attempt(job, work := fresh(f"trial{number}"), **fault)[0])
         for prefix in job.whole:
             assert below(state(work), prefix) in (below(before, prefix), below(after, prefix)), fault

@@ -173,6 +173,15 @@ def write_export(campaign, path, entries):
     return write_json(path, list(tasks.values()))
 
 
+def write_explanation(client, task_id, text):
+    """On a server, as its owner. Returns the annotation's id."""
+    return client.sdk.annotations.create(task_id, result=text_result(text), lead_time=9).id
+
+
+def text_result(text):
+    return [{"type": "textarea", "from_name": "explanation", "to_name": "image", "value": {"text": [text]}}]
+
+
 def use_hub(url, patch):
     """Point this process's Hub client at a stand-in. It reads its endpoint once, on import, into both of these."""
     from huggingface_hub import constants

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 from tests.annotators import Annotator
-from tests.support import cli, cli_json, picture, rewrite, tree, write_json
+from tests.crashes import ON_LABEL_STUDIO, prepared, survive
+from tests.support import cli, cli_json, picture, rewrite, text_result, tree, write_explanation, write_json
 from vqax_annotation.campaign import Campaign
 from vqax_annotation.client import connect
 from vqax_annotation.collect import collect
@@ -46,11 +47,6 @@ def tasks_of(client, report):
 
 def raw_exports(folder):
     return {path.name: path.read_bytes() for path in folder.glob("exports/*.gz")}
-
-
-def write(client, task, text):
-    result = [{"type": "textarea", "from_name": "explanation", "to_name": "image", "value": {"text": [text]}}]
-    return client.sdk.annotations.create(task["id"], result=result, lead_time=9).id
 
 
 def test_server_is_closed_by_default(server, client):
@@ -177,7 +173,7 @@ def test_edits_deletions_requeueing_and_a_deleted_project(launched, client, smal
     folder, report = launched
     tasks = tasks_of(client, report)[:4]
     ids = [
-        write(client, task, text)
+        write_explanation(client, task["id"], text)
         for task, text in zip(
             tasks, ["a star lies there", "one more thing here", "too short", "this stays as it is"], strict=True
         )
@@ -187,15 +183,12 @@ def test_edits_deletions_requeueing_and_a_deleted_project(launched, client, smal
     assert status(folder).work_hours_left == pytest.approx(7 * 9 * 4 / 3 / 3600)
     assert raw_exports(folder) == saved
 
-    edited = [
-        {"type": "textarea", "from_name": "explanation", "to_name": "image", "value": {"text": ["a moon lies there"]}}
-    ]
-    client.sdk.annotations.update(ids[0], result=edited)
+    client.sdk.annotations.update(ids[0], result=text_result("a moon lies there"))
     client.sdk.annotations.delete(ids[1])
     second = collect(folder, requeue=True)
     assert (second.rejected, second.requeued) == ({"too short": 1, "deleted on the server": 1}, 1)
     assert client.get(f"/api/tasks/{tasks[2]['id']}").json()["is_labeled"] is False
-    write(client, tasks[2], "now it is long enough")
+    write_explanation(client, tasks[2]["id"], "now it is long enough")
     assert collect(folder).finished_items == 3
 
     client.sdk.projects.delete(tasks[0]["project"])
@@ -211,10 +204,16 @@ def test_edits_deletions_requeueing_and_a_deleted_project(launched, client, smal
 
 def test_deleted_task_is_noticed(launched, client):
     folder, report = launched
-    write(client, task := tasks_of(client, report)[0], "a star lies there")
+    task = tasks_of(client, report)[0]
+    write_explanation(client, task["id"], "a star lies there")
     assert collect(folder).accepted == 1
     client.sdk.tasks.delete(task["id"])
     assert collect(folder).rejected == {"deleted on the server": 1}
+
+
+def test_collect_survives_kills_and_failing_writes(server, small_release, tmp_path):
+    with prepared(ON_LABEL_STUDIO, tmp_path, None, small_release, None) as job:
+        assert survive(job, tmp_path, kills=2, full_disks=1) > 0
 
 
 def test_own_server_with_a_personal_access_token(server, client, small_release, tmp_path):

@@ -142,6 +142,15 @@ def test_page_searches_compares_and_overlays(edited, open_page, tmp_path):
     assert len(set(page.locator("article p:first-of-type").all_inner_texts()[:2])) == 1
 
 
+def test_limit_keeps_suspects_then_test_rows(edited, open_page, tmp_path):
+    rows = list(edited.rows("vqa-x", "test"))
+    predictions = write_json(tmp_path / "p.json", [{"id": row.id, "explanation": "it is so"} for row in rows])
+    for limit, shown in ((2, rows[1:3]), (4, rows[:4])):
+        page = open_page(with_report(edited), dataset="vqa-x", predictions=predictions, limit=limit)
+        assert [text.split()[1] for text in page.locator("article small").all_inner_texts()] == [r.id for r in shown]
+        assert page.locator("article .model").count() == limit
+
+
 def test_whole_test_split_is_searchable_but_not_all_drawn(shared, text_release, open_page):
     predictions = shared / "nlxgpt/predictions_test_full.json"
     page = open_page(text_release, split="test", predictions=predictions, photos=[shared / "vqax-photos"])

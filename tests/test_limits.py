@@ -8,6 +8,9 @@ import tarfile
 import zipfile
 import zlib
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from tests.support import cli, picture, write_json
@@ -94,6 +97,18 @@ def test_endless_prediction_is_refused_and_the_longest_allowed_is_scored(small_r
     assert "CIDEr" in cli(*arguments, preexec_fn=capped).stdout
     write_json(tmp_path / "p.json", [{"id": key, "explanation": "a " * 10**6} for key in ids])
     assert "over the limit of 10,000" in cli(*arguments, code=1, preexec_fn=capped).stderr
+
+
+def test_map_and_parquet_bombs_are_refused(small_release, tmp_path):
+    row = next(small_release.rows("vqa-x", "test", (), pointing=True))
+    np.savez_compressed(tmp_path / "maps.npz", **{row.id: np.zeros((20_000, 20_000), np.uint8)})
+    pq.write_table(pa.table({"id": pa.repeat(1, 6_000_000)}), tmp_path / "p.parquet")
+    command = ["evaluate", "--release", small_release.path, "--dataset", "vqa-x", "--partial"]
+    for bomb, refusal in (
+        (["--maps", tmp_path / "maps.npz"], "limit of 25,000,000 values"),
+        ([tmp_path / "p.parquet"], "limit of 5,000,000"),
+    ):
+        assert refusal in cli(*command, *bomb, code=1, preexec_fn=capped).stderr
 
 
 def test_link_that_leaves_a_release_is_not_followed(small_release, tmp_path):

@@ -14,6 +14,7 @@ from huggingface_hub.utils import _http
 
 from tests.hub_stand_in import Repo
 from tests.support import cli, cli_json, free_port, rewrite, tree, with_report
+from vqax_tools.build import build
 from vqax_tools.errors import VqaxError
 from vqax_tools.publish import publish
 from vqax_tools.pull import pull
@@ -95,6 +96,14 @@ def test_private_text_is_never_published(small_release, tmp_path, text):
     )
     with pytest.raises(VqaxError, match="act-x/train, id 010000003: explanations holds"):
         publish(release, REPO, "v1", dry_run=True)
+
+
+def test_pools_and_each_annotators_answers_are_searched_too(small_sources, tmp_path):
+    pool = Release(build(tmp_path / "pool", datasets=["vqa"], sources=[small_sources]).out)
+    release = rewrite(pool, tmp_path / "out", lambda parts: parts["vqa", "train"][3].answers.append("me@example.com"))
+    row = list(release.rows("vqa", "train"))[3]
+    with pytest.raises(VqaxError, match=f"vqa/train, id {row.id}: answers holds an e-mail"):
+        publish(release, REPO, "v1", dry_run=True, unvalidated=True)
 
 
 def test_real_text_is_not_mistaken_for_private(text_release):

@@ -14,6 +14,8 @@ Columns = Mapping[str, Sequence[str]]
 """Each wanted column, with the headers that stand for it, best first."""
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".parquet")
+MAX_PARQUET_ROWS = 5_000_000
+"""A few kilobytes of Parquet can stand for billions of rows."""
 _HEADER_WITHIN_LINES = 50
 
 
@@ -120,6 +122,8 @@ def _parquet_objects(data: bytes, name: str, columns: Columns) -> Iterator[tuple
 
     try:
         file = pq.ParquetFile(pa.BufferReader(data))
+        if (count := file.metadata.num_rows) > MAX_PARQUET_ROWS:
+            raise VqaxError(f"{name} has {count:,} rows, more than the limit of {MAX_PARQUET_ROWS:,}. Split it.")
         header = file.schema_arrow.names
         rows = file.read([header[index] for index in _match_header(header, columns, name).values()]).to_pylist()
     except (pa.ArrowException, OSError) as error:

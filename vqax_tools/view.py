@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +21,10 @@ from vqax_tools.metrics.accuracy import is_true_answer
 from vqax_tools.metrics.maps import MapFiles
 from vqax_tools.parallel import thread_map
 from vqax_tools.progress import track
+from vqax_tools.release.manifest import Part
 from vqax_tools.release.read import Release, open_release
 from vqax_tools.release.validation import current_validation
-from vqax_tools.schema import TEXT_COLUMNS, Dataset, Row, Split
+from vqax_tools.schema import Dataset, Row, Split
 from vqax_tools.sources.archives import SourceFile, prefetch
 from vqax_tools.sources.discover import Sources
 from vqax_tools.sources.photos import find_photos
@@ -31,6 +32,8 @@ from vqax_tools.sources.photos import find_photos
 LIMIT = 5_000
 _PHOTO_SIDE, _MASK_SIDE, _MAP_SIDE, _SUSPECTS = 320, 96, 32, 100
 _DATA = Path(__file__).parent / "data"
+_COLUMNS = ("image_file", "width", "height", "question", "answer", "explanations", "masks")
+_Key = tuple[str, str, str]  # the dataset, the split and the id
 
 
 class ViewReport(msgspec.Struct):
@@ -60,24 +63,24 @@ def view(
     parts = (
         [release.part(name, split) for name in names] if split else [p for n in names for p in release.parts(n)[::-1]]
     )
-    rows = {
-        (p.dataset, p.split, r.id): r for p in parts for r in release.rows(p.dataset, p.split, (*TEXT_COLUMNS, "masks"))
-    }
-    extras: dict[tuple[str, str, str], dict[str, Any]] = {key: {} for key in rows}
+    extras: dict[_Key, dict[str, Any]] = {key: {} for key, _ in _keyed_rows(release, parts, ())}
     if report := current_validation(release):
         for result in report.datasets:
             for rank, suspect in enumerate(result.suspects[:_SUSPECTS], 1):
                 extras.get((result.dataset, suspect.split, suspect.id), {}).update(rank=rank, doubt=suspect.doubt)
-    if dataset and (predictions or maps):
-        scored = {key[2]: row for key, row in rows.items() if key[1] == (split or "test")}
-        for row_id, model in _model_output(release, dataset, split or "test", scored, predictions, maps).items():
-            extras[dataset, split or "test", row_id].update(model)
-    if len(rows) > limit:
+    if len(extras) > limit:
         notes.append(
-            f"The page has {limit:,} of {len(rows):,} rows: suspects, then test first. See --split and --limit."
+            f"The page has {limit:,} of {len(extras):,} rows: suspects, then test first. See --split and --limit."
         )
-        kept = set(sorted(rows, key=lambda key: ("rank" not in extras[key], key[1] != "test"))[:limit])
-        rows = {key: row for key, row in rows.items() if key in kept}
+    kept = set(sorted(extras, key=lambda key: ("rank" not in extras[key], key[1] != "test"))[:limit])
+    needed = {key[:2] for key in kept}
+    shown = [part for part in parts if (part.dataset, part.split) in needed]
+    rows = {key: row for key, row in _keyed_rows(release, shown, _COLUMNS) if key in kept}
+    if dataset and (predictions or maps):
+        scored = split or "test"
+        ids = [key[2] for key in rows if key[1] == scored]
+        for row_id, model in _model_output(release, dataset, scored, ids, predictions, maps).items():
+            extras[dataset, scored, row_id].update(model)
 
     with Sources() as sources:
         found = find_photos(release, photos, sources)
@@ -97,27 +100,34 @@ def view(
     return ViewReport(str(out), len(rows), notes)
 
 
+def _keyed_rows(release: Release, parts: list[Part], columns: Sequence[str]) -> Iterator[tuple[_Key, Row]]:
+    for part in parts:
+        for row in release.rows(part.dataset, part.split, columns):
+            yield (part.dataset, part.split, row.id), row
+
+
 def _model_output(
     release: Release,
     dataset: str,
     split: str,
-    rows: dict[str, Row],
+    ids: list[str],
     predictions: PathLike | None,
     maps: PathLike | None,
 ) -> dict[str, dict[str, Any]]:
-    output: dict[str, dict[str, Any]] = {row_id: {"maps": {}} for row_id in rows}
+    output: dict[str, dict[str, Any]] = {row_id: {"maps": {}} for row_id in ids}
+    rows = {row.id: row for row in release.rows(dataset, split)}
     folders = {EXPLANATION_MAPS: Path(maps)} if maps else {}
     if predictions:
         read = read_predictions(Path(predictions), release, dataset, split, rows, partial=True)
         folders = {
             name: path for name in (ANSWER_MAPS, EXPLANATION_MAPS) if (path := Path(predictions, name)).is_dir()
         } | folders
-        for row_id in read.ids:
+        for row_id in filter(output.__contains__, read.ids):
             output[row_id].update(said=read.answers.get(row_id), because=read.explanations.get(row_id))
             if read.answers:
                 output[row_id]["right"] = is_true_answer(read.answers[row_id], rows[row_id].answer)
     for name, folder in folders.items():
-        for row_id in (files := MapFiles(folder)).covered(list(rows), partial_ok=True):
+        for row_id in filter(output.__contains__, (files := MapFiles(folder)).covered(list(rows), partial_ok=True)):
             cells = to_grid(values := files.read(row_id), min(_MAP_SIDE, max(values.shape)))
             output[row_id]["maps"][name] = _encoded(
                 Image.fromarray((255 * np.sqrt(cells / cells.max())).astype(np.uint8)), "PNG"

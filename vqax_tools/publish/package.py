@@ -17,14 +17,14 @@ from vqax_tools.release.manifest import CARD, CROISSANT, MANIFEST, VALIDATION, M
 from vqax_tools.release.read import Release
 from vqax_tools.release.shards import write_part
 from vqax_tools.release.write import finish_release, write_documents
-from vqax_tools.schema import EXPLAINED, TEXT_COLUMNS
+from vqax_tools.schema import TEXT_COLUMNS
 
 _PRIVATE = {
     "an e-mail address": r"[\w.+-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}",
     "an access token": r"\bhf_[A-Za-z0-9]{30,}|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|\beyJ[\w-]{10,}\.eyJ|://[^/\s:]+:[^/\s]+@",
     "a local path": r"(?:^|[\s\"'(=])(?:/(?:home|Users|root|tmp|mnt|var|data)/\S|(?:/[\w.-]+){3}|[A-Za-z]:\\\w|~/\w)|file://",
 }
-_FREE_TEXT = ("id", "image_id", "image_file", "image_url", "question", "answer", "explanations", "descriptions")
+_FREE_TEXT = [name for name in TEXT_COLUMNS if name not in ("image_sha256", "width", "height")]
 
 
 @dataclass(frozen=True)
@@ -75,16 +75,16 @@ def _linked(release: Release, scratch: Path) -> Release:
 def _refuse_private_text(release: Release) -> None:
     """People type and paste all sorts of things into an explanation."""
     anything = "|".join(_PRIVATE.values())
-    for part in (part for dataset in EXPLAINED for part in release.parts(dataset)):
+    for part in release.parts():
         for batch in release.batches(part, _FREE_TEXT):
             for name in _FREE_TEXT:
                 is_list = batch[name].type.num_fields
-                texts = batch[name].flatten() if is_list else batch[name]
-                if hits := pc.indices_nonzero(pc.match_substring_regex(texts, anything)).to_pylist():
-                    row = pc.list_parent_indices(batch[name])[hits[0]].as_py() if is_list else hits[0]
-                    what = next(
-                        what for what, pattern in _PRIVATE.items() if re.search(pattern, texts[hits[0]].as_py())
-                    )
+                values = batch[name].flatten() if is_list else batch[name]
+                texts = values.unique()  # answers and their like repeat, and the pattern is slow
+                if hits := texts.filter(pc.match_substring_regex(texts, anything)).to_pylist():
+                    place = values.index(hits[0]).as_py()
+                    row = pc.list_parent_indices(batch[name])[place].as_py() if is_list else place
+                    what = next(what for what, pattern in _PRIVATE.items() if re.search(pattern, hits[0]))
                     raise VqaxError(
                         f"{release.path}, {part.name}, id {batch['id'][row]}: {name} holds {what}, which is never "
                         "published. Remove it from the source and build again."
