@@ -10,6 +10,7 @@ import zipfile
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from tests.support import all_rows, cli, cli_json, edit_json, picture, tree
 from vqax_tools import files
@@ -83,7 +84,7 @@ FAULTS = {
 def test_bad_rows_stop_the_build_or_are_listed(sources, out, cause):
     before = tree(out)
     FAULTS[cause](sources)
-    with pytest.raises(InvalidRows, match=f"(?s)rows cannot be built.*{cause}.*--skip-invalid") as raised:
+    with pytest.raises(InvalidRows, match=f"(?s)rows? cannot be built.*{cause}.*--skip-invalid") as raised:
         build(out, sources=[sources], splits=["test"])
     assert tree(out) == before
 
@@ -216,7 +217,7 @@ def test_unchanged_rebuild_is_skipped_but_any_change_is_seen(sources, out, monke
     first = build(out, sources=[sources])
     with monkeypatch.context() as patch:
         patch.delattr(Sources, "add")
-        assert build(out, sources=[sources]) == first
+        assert build(out, sources=[sources]) == replace(first, unchanged=True)
     (out / "vqa-x/train-00000.parquet").write_bytes(b"damaged")
     assert check(build(out, sources=[sources]).out).ok
 

@@ -169,6 +169,22 @@ def test_create_again_restores_but_never_duplicates(launched, client):
         create(folder, "point", "items.csv")
 
 
+def test_changed_numbers_of_annotators_and_a_broken_template_reach_the_server(launched, client):
+    folder, report = launched
+    write_explanation(client, task := tasks_of(client, report)[0]["id"], "a star lies there")
+    assert client.get(f"/api/tasks/{task}").json()["is_labeled"] is True
+    settings = folder / "campaign.toml"
+    settings.write_text(settings.read_text().replace("train = 1", "train = 3"))
+    assert "Send them with" in status(folder).notes[0]
+    again = create(folder)
+    assert (again.tasks_added, again.projects, status(folder).notes) == (0, report.projects, [])
+    assert client.get(f"/api/tasks/{task}").json()["is_labeled"] is False
+
+    (folder / "template.xml").write_text("<View>")
+    with pytest.raises(VqaxError, match=r"refuses .*template\.xml: .*View"):
+        create(folder)
+
+
 def test_edits_deletions_requeueing_and_a_deleted_project(launched, client, small_release, tmp_path):
     folder, report = launched
     tasks = tasks_of(client, report)[:4]
@@ -193,7 +209,7 @@ def test_edits_deletions_requeueing_and_a_deleted_project(launched, client, smal
 
     client.sdk.projects.delete(tasks[0]["project"])
     last = collect(folder)
-    assert (last.accepted, "no longer on" in last.notes[0]) == (3, True)
+    assert (last.accepted, "No longer on" in last.notes[0]) == (3, True)
     assert saved.items() <= raw_exports(folder).items()
     assert create(folder).tasks_added == 1
     before = small_release.part("act-x", "train").counts.explanations

@@ -263,3 +263,52 @@ def test_campaign_never_displaces_a_release_and_rejected_work_leaves_it(small_re
     newer = [Project(1, datetime(2028, 1, 1, tzinfo=UTC))]
     with pytest.raises(VqaxError, match="not the server"):
         History(campaign).catch_up(SimpleNamespace(url="the new one"), newer)
+
+
+@pytest.fixture
+def explaining(small_release, tmp_path):
+    return prepared(tmp_path / "c", "explain", Selection(small_release.path, "vqa-x", {"train": 2}, again=True))
+
+
+def test_build_refuses_a_campaign_until_all_its_saved_work_is_collected(explaining, small_release, tmp_path):
+    def explanations():
+        (part,) = build(tmp_path / "out", datasets=["vqa-x"], splits=["train"], sources=sources).parts
+        return part.counts.explanations - small_release.part("vqa-x", "train").counts.explanations
+
+    sources, entries = [small_release.path, explaining.path], [(n, 1, f"thing {n} is plain", {}) for n in range(2)]
+    with pytest.raises(VqaxError, match="no collected explanations or masks"):
+        explanations()
+    collect(explaining.path, exports=write_export(explaining, tmp_path / "early.json", entries[:1]))
+    assert explanations() == 1
+    History(explaining).add_file(write_export(explaining, tmp_path / "late.json", entries), bool)  # as `status` does
+    with pytest.raises(VqaxError, match="saved work that its results lack"):
+        explanations()
+    collect(explaining.path, offline=True)
+    assert explanations() == 2
+
+
+def test_rebuilding_from_upstream_never_drops_collected_work(explaining, small_sources, tmp_path):
+    collect(explaining.path, exports=[write_export(explaining, tmp_path / "e.json", [(0, 1, "a thing is plain", {})])])
+    options = {"datasets": ["vqa-x"], "splits": ["train"]}
+    digest = build(out := tmp_path / "out", sources=[small_sources, explaining.path], **options).digest
+    with pytest.raises(VqaxError, match="campaign work in vqa-x/train that these sources lack"):
+        build(out, sources=str(small_sources), **options)
+    for keeper in (out, explaining.path):
+        assert build(out, sources=[small_sources, keeper], **options).digest == digest
+
+
+def test_another_projects_export_is_not_saved(explaining, shared):
+    with pytest.raises(VqaxError, match="no task of this campaign"):
+        collect(explaining.path, exports=[shared / "label-studio/textarea.json"])
+    assert not History(explaining).tasks
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [("min_words = 3", "min_words = 200", "above its maximum"), ('"explain"', '"point"', "cannot change its kind")],
+)
+def test_settings_that_would_reject_everything_are_refused(explaining, old, new, message):
+    settings = explaining.path / "campaign.toml"
+    settings.write_text(settings.read_text().replace(old, new))
+    with pytest.raises(VqaxError, match=message):
+        collect(explaining.path, offline=True)

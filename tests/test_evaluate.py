@@ -17,6 +17,7 @@ from vqax_tools.metrics import bootstrap, spice
 from vqax_tools.metrics.accuracy import normalize_answer, vqa_accuracy
 from vqax_tools.metrics.robustness import variation
 from vqax_tools.metrics.score import Score
+from vqax_tools.metrics.text import score_text
 
 
 @pytest.mark.parametrize("subset", ["all", "majority", "any"])
@@ -207,3 +208,16 @@ def test_a_column_of_truth_is_not_scored_as_the_prediction(rows, score):
     assert score([record | {"pred_answer": "zzz"} for record in table]).accuracy == 0
     with pytest.raises(VqaxError, match="Call it predicted_answer"):
         score([record | {"prediction": "zzz"} for record in table])
+
+
+@pytest.mark.parametrize("dataset", ["vqa-x", "act-x"])
+def test_ids_tell_which_dataset_is_meant(small_release, tmp_path, dataset):
+    answers = [{"id": row.id, "answer": row.answer} for row in small_release.rows(dataset, "test")]
+    assert f"split:{dataset}/test" in evaluate(write_json(tmp_path / "p.json", answers), small_release).signature
+
+
+def test_slips_in_python_calls_are_errors_and_not_zeros(small_release):
+    with pytest.raises(VqaxError, match="a list of one or more references"):
+        score_text(["it is tall"], ["it is tall"])
+    with pytest.raises(VqaxError, match="Unknown column 'answr'"):
+        next(small_release.rows("vqa-x", "test", ["answr"]))

@@ -66,6 +66,8 @@ def test_public_release_has_no_pixels_and_its_card_joins_them_back(first, small_
     assert not publish(first, target, "v1", public=True).photos_included
     pull(target, "v1", tmp_path / "linked")
     assert not any(b"JFIF" in content for content in tree(tmp_path / "linked").values())
+    with pytest.raises(VqaxError, match=r"cannot be joined to \d+ rows .* with --photos"):
+        pull(target, "v1", tmp_path / "partly", photos=small_sources / "ACT-X")
     command = re.search(r"vqax-tools (pull .*)", (tmp_path / "linked/README.md").read_text())[1].split()
     photos = shutil.copytree(small_sources, tmp_path / "photos")
     (photos / "VQA-X/Annotations/test_exp_anno.json").write_text('{"30000000000": ["only photos may be taken"]}')
@@ -203,10 +205,12 @@ def test_s3_refusals_and_damage(first, bucket, tmp_path, monkeypatch):
         pull(target, "v1", tmp_path / "pulled")
     assert not (tmp_path / "pulled").exists()
 
+    assert publish(first, target, "closed", public=True).visibility == "private"
     anyone = {"Effect": "Allow", "Principal": "*", "Action": "s3:GetObject", "Resource": f"arn:aws:s3:::{bucket}/*"}
     s3.put_bucket_policy(Bucket=bucket, Policy=json.dumps({"Version": "2012-10-17", "Statement": [anyone]}))
     with pytest.raises(VqaxError, match="Add --public"):
         publish(first, target, "v2")
+    assert publish(first, target, "open", public=True).visibility == "public"
     with pytest.raises(VqaxError, match="Create the bucket"):
         publish(first, "s3://not-there", "v1")
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")

@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 import msgspec
 
-from vqax_tools.errors import VqaxError, first_few, require_choice
-from vqax_tools.files import PathLike, cache_folder, link_or_copy
+from vqax_tools.errors import VqaxError, counted, first_few, require_choice
+from vqax_tools.files import PathLike, as_paths, cache_folder, link_or_copy
 from vqax_tools.progress import track
 from vqax_tools.release.manifest import Finding, Part, Rejection
 from vqax_tools.release.read import Release
 from vqax_tools.release.shards import write_part
 from vqax_tools.release.write import finish_release, replacing_release
 from vqax_tools.schema import DATASETS, EXPLAINED, EXPLAINED_FORM, SPLITS, Dataset, ImageMode, Row, Split
-from vqax_tools.sources.discover import Sources
+from vqax_tools.sources.campaigns import annotators_of
+from vqax_tools.sources.discover import CAMPAIGN_RESULTS, CAMPAIGN_SETTINGS, Sources
 from vqax_tools.sources.join import Draft, Joiner
 from vqax_tools.sources.media import with_media
 from vqax_tools.sources.plan import downloadable, plan_parts
@@ -32,6 +33,8 @@ class BuildReport(msgspec.Struct):
     parts: list[Part]
     findings: list[Finding]
     notes: list[str]
+    unchanged: bool = False
+    """The same build was already there, so nothing was written."""
 
 
 class _Options(NamedTuple):
@@ -52,7 +55,7 @@ class InvalidRows(VqaxError):
         by_remedy: dict[str, list[Rejection]] = {}
         for entry in rejected:
             by_remedy.setdefault(entry.remedy, []).append(entry)
-        lines = [f"{len(rejected):,} rows cannot be built, so nothing was written."]
+        lines = [f"{counted(len(rejected), 'row')} cannot be built, so nothing was written."]
         for remedy, entries in by_remedy.items():
             lines += [f"  {entry.source}, id {entry.id[:200]}: {entry.reason}" for entry in entries[:5]]
             lines += [f"  ... and {len(entries) - 5:,} more"] * (len(entries) > 5) + [remedy]
@@ -84,11 +87,12 @@ def build(
     require_choice("image mode", images, ("embed", "link"))
     if sample and (sources or download):
         raise VqaxError("--sample draws its own sources. Leave out --sources and --download.")
+    sources, photos = as_paths(sources), as_paths(photos)
     out, download = Path(out), not sample and (download or not sources)
     options = _Options(datasets, splits, images == "embed", download, mirror, skip_invalid, sample)
     memo = BuildMemo(out, [options, len(photos)], [*sources, *photos], [cache_folder("downloads")] * download)
     if earlier := memo.recall():
-        return msgspec.structs.replace(msgspec.json.decode(earlier, type=BuildReport), out=str(out))
+        return msgspec.structs.replace(msgspec.json.decode(earlier, type=BuildReport), out=str(out), unchanged=True)
     report = _build(out, sources, photos, options)
     if not any(part.rejected for part in report.parts):  # a download that failed deserves another try
         memo.remember(msgspec.json.encode(report))
@@ -118,7 +122,7 @@ def _build(out: Path, sources: Sequence[PathLike], photos: Sequence[PathLike], o
         unused_masks = {key for key, files in found.masks.items() if _is_in_split(files[0].label, plan)}
         for dataset, split in plan:
             draft, embed = joiner.join(dataset, split), options.embed and dataset in EXPLAINED
-            if old and draft.only_from_campaigns:
+            if old and old.has(dataset, split):
                 _refuse_to_displace(old, draft)
             if catalogue and embed:
                 failures = catalogue.fetch_photos(found, draft.rows.values())
@@ -140,18 +144,34 @@ def _build(out: Path, sources: Sequence[PathLike], photos: Sequence[PathLike], o
 
 
 def _refuse_to_displace(old: Release, draft: Draft) -> None:
-    if old.has(draft.dataset, draft.split):
-        lost = {row.id for row in old.rows(draft.dataset, draft.split, ())} - draft.rows.keys()
-        if lost:
-            raise VqaxError(
-                f"Building only campaigns into {old.path} would drop {len(lost):,} rows of {draft.name}. "
-                f"To extend the release add --sources {old.path}, or choose another --out."
-            )
+    """Upstream files may correct a release, but a build must not lose what it has no source for."""
+    has_collected_work = any(entry.name == CAMPAIGN_RESULTS for entry in old.part(draft.dataset, draft.split).sources)
+    if not (draft.only_from_campaigns or has_collected_work):
+        return
+    rows = list(old.rows(draft.dataset, draft.split, ("explanation_annotators", "mask_annotators")))
+    remedy = f"To extend the release add --sources {old.path}, or choose another --out."
+    if draft.only_from_campaigns and (lost := sum(row.id not in draft.rows for row in rows)):
+        raise VqaxError(
+            f"Building only campaigns into {old.path} would drop {counted(lost, 'row')} of {draft.name}. {remedy}"
+        )
+    if ids := [row.id for row in rows if not annotators_of(row) <= draft.annotators]:
+        raise VqaxError(
+            f"{old.path} has campaign work in {draft.name} that these sources lack (ids {first_few(ids, 3)}). {remedy}"
+        )
 
 
 def _gather(found: Sources, paths: Sequence[PathLike], photos: Sequence[PathLike]) -> None:
     for path in dict.fromkeys(map(Path, paths)):
+        before = len(found.campaigns)
         found.add(path)
+        if (path / CAMPAIGN_SETTINGS).is_file() and len(found.campaigns) == before:
+            raise VqaxError(
+                f"{path} is a campaign with no collected explanations or masks. "
+                f"Run `vqax-tools campaign collect {path}`, or leave it out: a judge campaign is no source."
+            )
+    for marker in found.outdated:
+        folder = marker.label.rsplit("/", 2)[0]
+        raise VqaxError(f"{folder} has saved work that its results lack. Run `vqax-tools campaign collect` on it.")
     for path in map(Path, photos):
         found.add(path, only_photos=True)
     for release in found.releases:

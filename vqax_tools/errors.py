@@ -14,6 +14,10 @@ def first_few(values: Iterable[object], limit: int = 5) -> str:
     return ", ".join(shown[:limit]) + (", ..." if len(shown) > limit else "")
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def require_known_version(found: int, newest: int, where: object) -> None:
     """Refuse stored data that a later version of the toolkit wrote."""
     if found > newest:

@@ -6,13 +6,18 @@ import os
 import shutil
 import sys
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
 from vqax_tools.errors import VqaxError
 
 PathLike = str | os.PathLike[str]
+
+
+def as_paths(given: PathLike | Sequence[PathLike]) -> list[Path]:
+    """A lone string would otherwise be taken for a sequence of one-letter paths."""
+    return [Path(given)] if isinstance(given, str | os.PathLike) else list(map(Path, given))
 
 
 def cache_folder(*parts: str) -> Path:
@@ -68,7 +73,7 @@ def link_or_copy(source: PathLike, target: PathLike) -> None:
 
 
 @contextmanager
-def exclusive(folder: Path) -> Iterator[None]:
+def exclusive(folder: Path, remedy: str = "Wait for it to finish.") -> Iterator[None]:
     """Hold the right to write `folder`, or fail at once if another process has it."""
     import filelock
 
@@ -77,7 +82,7 @@ def exclusive(folder: Path) -> Iterator[None]:
     try:
         lock.acquire()
     except filelock.Timeout:
-        raise VqaxError(f"Another vqax-tools process is writing {folder}. Wait for it to finish.") from None
+        raise VqaxError(f"Another vqax-tools process is writing {folder}. {remedy}") from None
     try:
         yield
     finally:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from vqax_tools.errors import VqaxError
+from vqax_tools.errors import VqaxError, counted, first_few
 from vqax_tools.files import PathLike, cache_folder, exclusive, file_sha256, link_or_copy, new_folder, write_file
 from vqax_tools.parallel import thread_map
 from vqax_tools.progress import track
@@ -62,9 +62,16 @@ def _fetch(store: Store, manifest: Manifest, folder: Path, name: str) -> None:
 
 
 def _joined(linked: Path, photos: Sequence[PathLike], download: bool) -> Path:
-    from vqax_tools.build import build
+    from vqax_tools.build import InvalidRows, build
 
-    joined = Path(build(linked / ".joined", sources=[linked], photos=photos, download=download).out)
+    try:
+        joined = Path(build(linked / ".joined", sources=[linked], photos=photos, download=download).out)
+    except InvalidRows as error:
+        reasons = first_few((f"id {entry.id}: {entry.reason}" for entry in error.rejected), 3)
+        raise VqaxError(
+            f"Photos cannot be joined to {counted(len(error.rejected), 'row')} ({reasons}). "
+            "Add the right ones with --photos or, for COCO's, --download. Without both, the release stays linked."
+        ) from None
     if (linked / VALIDATION).exists():
         shutil.copyfile(linked / VALIDATION, joined / VALIDATION)
     return joined

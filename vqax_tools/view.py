@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image
 
 from vqax_tools.errors import VqaxError
-from vqax_tools.evaluate.predictions import ANSWER_MAPS, EXPLANATION_MAPS, read_predictions
+from vqax_tools.evaluate.predictions import ANSWER_MAPS, EXPLANATION_MAPS, predicted_dataset, read_predictions
 from vqax_tools.files import PathLike, write_file
 from vqax_tools.images import decode_image, image_key
 from vqax_tools.masks import decode_mask, to_grid
@@ -58,7 +58,7 @@ def view(
     if out.suffix.lower() not in (".html", ".htm"):
         raise VqaxError(f"{out} would be a web page. Give it a name that ends in .html.")
     if dataset or predictions or maps:
-        dataset = release.choose_dataset(dataset, split)
+        dataset = predicted_dataset(predictions, release, dataset, split)
     names = [dataset] if dataset else release.explained_datasets or [release.parts()[0].dataset]
     parts = (
         [release.part(name, split) for name in names] if split else [p for n in names for p in release.parts(n)[::-1]]

@@ -3,17 +3,29 @@
 import hmac
 from functools import cached_property
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import msgspec
 
 from vqax_annotation.settings import read_settings
+from vqax_tools.documents import decode_typed
 from vqax_tools.errors import VqaxError
 from vqax_tools.files import PathLike
 from vqax_tools.schema import Row, Split
+from vqax_tools.sources.discover import CAMPAIGN_SETTINGS
 
-SETTINGS, TEMPLATE, INSTRUCTIONS = "campaign.toml", "template.xml", "instructions.html"
+SETTINGS, TEMPLATE, INSTRUCTIONS = CAMPAIGN_SETTINGS, "template.xml", "instructions.html"
 SECRET, ITEMS, REQUEST = "secret", "items.jsonl", "request.json"
 IMAGES, EXPORTS, RESULTS = "images", "exports", "results"
+
+
+class Request(NamedTuple):
+    """The options that a campaign was made with."""
+
+    kind: str | None
+    source: str | dict[str, Any] | None
+    """A table's path, or the fields of a `Selection`."""
+    annotators: dict[str, int]
 
 
 class Item(msgspec.Struct, omit_defaults=True, gc=False):
@@ -34,7 +46,13 @@ class Campaign:
         if not (self.path / SETTINGS).is_file():
             raise VqaxError(f"{path} is not a campaign: it has no {SETTINGS}. Make one with `campaign create`.")
         self.settings = read_settings(self.path / SETTINGS)
+        if self.settings.kind != (kind := self.request.kind):
+            raise VqaxError(f'{self.path / SETTINGS}: a campaign cannot change its kind. Put back kind = "{kind}".')
         self._secret = (self.path / SECRET).read_bytes().strip()
+
+    @cached_property
+    def request(self) -> Request:
+        return decode_typed((self.path / REQUEST).read_bytes(), Request, self.path / REQUEST)
 
     @cached_property
     def items(self) -> dict[str, Item]:

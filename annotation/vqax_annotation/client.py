@@ -127,6 +127,11 @@ def project_marker(campaign_id: str, annotators: int) -> str:
     return f"[vqax {campaign_id} x{annotators}]"
 
 
+def reason_of(error: ApiError) -> str:
+    fields = error.body if isinstance(error.body, dict) else {}
+    return str(fields.get("validation_errors") or fields.get("detail") or error.body)[:600]
+
+
 @contextmanager
 def connect(url: str | None, token: str | None) -> Iterator[Client]:
     """A client whose failures inside the block come out as `VqaxError`. By default, of what `campaign serve` runs."""
@@ -136,14 +141,14 @@ def connect(url: str | None, token: str | None) -> Iterator[Client]:
         raise VqaxError("There is no server. Start one with `vqax-tools campaign serve`, or give --url.")
     own_token = local.token if local and local.url == url else None  # never sent to any other address
     if not (token := token or own_token or os.environ.get("LABEL_STUDIO_API_KEY")):
-        raise VqaxError(f"There is no token for {url}. Set LABEL_STUDIO_API_KEY to one from its Account page.")
+        moved = f" If you mean the server of `campaign serve`, add --url {local.url}." if local else ""
+        raise VqaxError(f"There is no token for {url}. Set LABEL_STUDIO_API_KEY to one from its Account page.{moved}")
     try:
         with httpx.Client(timeout=600, trust_env=not own_token) as http:
             yield Client(url, token.strip(), http)
     except ApiError as error:
         if error.status_code in (401, 403):
             raise VqaxError(f"{url} refuses the token. Set LABEL_STUDIO_API_KEY to a current one.") from None
-        body = error.body if not isinstance(error.body, dict) else error.body.get("validation_errors") or error.body
-        raise VqaxError(f"{url} answered {error.status_code}: {str(body)[:600]}") from None
+        raise VqaxError(f"{url} answered {error.status_code}: {reason_of(error)}") from None
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise VqaxError(f"Cannot reach {url}: {error}. Start the server, or give --url, and run again.") from None

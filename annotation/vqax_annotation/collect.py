@@ -10,12 +10,12 @@ import msgspec
 from vqax_annotation.agreement import Judgement, agreement, judgement
 from vqax_annotation.campaign import RESULTS, Campaign
 from vqax_annotation.exports import History
-from vqax_annotation.review import Review, review
+from vqax_annotation.review import Review, TaskMatcher, review
 from vqax_tools.documents import readable_json
-from vqax_tools.errors import VqaxError
-from vqax_tools.files import PathLike, exclusive, write_file
+from vqax_tools.errors import VqaxError, counted
+from vqax_tools.files import PathLike, as_paths, exclusive, write_file
 from vqax_tools.sources.campaigns import CampaignResults, Contribution
-from vqax_tools.sources.discover import CAMPAIGN_RESULTS
+from vqax_tools.sources.discover import CAMPAIGN_RESULTS, OUTDATED_MARKER
 from vqax_tools.spreadsheet import write_csv
 
 if TYPE_CHECKING:
@@ -53,8 +53,8 @@ def collect(
         raise VqaxError("--requeue needs the server. Leave out --export and --offline.")
     with exclusive(campaign.path):
         history = History(campaign)
-        for path in exports:
-            history.add_file(Path(path))
+        for path in as_paths(exports):
+            history.add_file(path, TaskMatcher(campaign).is_ours)
         if exports or offline:
             reviewed = review(campaign, history)
         else:
@@ -76,6 +76,7 @@ def collect(
         )
         _write_results(reviewed, campaign.path / RESULTS)
         write_file(campaign.path / RESULTS / "report.json", readable_json(report))
+        (campaign.path / RESULTS / OUTDATED_MARKER).unlink(missing_ok=True)
     return report
 
 
@@ -84,11 +85,13 @@ def synchronize(campaign: Campaign, history: History, client: "Client", notes: l
     history.catch_up(client, projects)
     if gone := {project for project, _ in history.tasks} - {project.id for project in projects}:
         notes.append(
-            f"{len(gone)} projects are no longer on {client.url}. Their work counts as it was last saved here, "
-            "and `campaign create` restores their unfinished tasks."
+            f"No longer on {client.url}: {counted(len(gone), 'project')}. The work counts as it was last saved here, "
+            "and `campaign create` restores the unfinished tasks."
         )
     elif not projects:
         notes.append(f"{client.url} has no project of this campaign. Launch it with `campaign create`.")
+    elif {project.annotators for project in projects} - set(campaign.settings.annotators.values()):
+        notes.append("The server does not have the new [annotators] yet. Send them with `campaign create`.")
     reviewed = review(campaign, history)
     for work in reviewed.work:
         work.on_server = work.on_server and work.project not in gone

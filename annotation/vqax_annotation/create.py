@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any, get_args
 
 import msgspec
+from label_studio_sdk.core.api_error import ApiError
 
-from vqax_annotation.campaign import INSTRUCTIONS, REQUEST, SETTINGS, TEMPLATE, Campaign
-from vqax_annotation.client import Client, connect, project_marker
+from vqax_annotation.campaign import INSTRUCTIONS, SETTINGS, TEMPLATE, Campaign, Request
+from vqax_annotation.client import Client, Project, connect, project_marker, reason_of
 from vqax_annotation.exports import History
 from vqax_annotation.hosting import Hosting
 from vqax_annotation.prepare import prepare
@@ -64,8 +66,13 @@ def create(
             raise VqaxError(f"{folder} is not a campaign yet. Give --kind, and --release or --items.")
         require_choice("kind", kind, get_args(Kind))
         notes = prepare(folder, kind, chosen, annotators or {}, request)
-    elif (kind or chosen or annotators) and (folder / REQUEST).read_bytes() != request:
-        raise VqaxError(f"{folder} was made with other options. Leave them out to go on with it, or use a new folder.")
+    elif kind or chosen or annotators:
+        made, asked = map(_by_name, (Campaign(folder).request, msgspec.json.decode(request, type=Request)))
+        for name in (name for name in made if made[name] != asked.get(name)):
+            raise VqaxError(
+                f"{folder} was made with other options ({name}: {made[name]}). "
+                "Leave all of them out to go on with it, or use a new folder."
+            )
     with exclusive(folder):
         campaign = Campaign(folder)
         if images:
@@ -77,6 +84,11 @@ def create(
             return CreateReport(
                 str(folder), len(campaign.items), added, [f"{client.url}/projects/{n}" for n in projects], notes
             )
+
+
+def _by_name(request: Request) -> dict[str, Any]:
+    kind, source, annotators = request
+    return {"kind": kind, **(source if isinstance(source, dict) else {"items": source}), "annotators": annotators}
 
 
 def _remember(campaign: Campaign, **changes: str) -> None:
@@ -101,25 +113,38 @@ def _launch(campaign: Campaign, client: Client) -> tuple[int, list[int]]:
             lacking[campaign.needed(item)].append(task_data(campaign, token, item, hosting.base))
 
     # The server has one number of annotators for a whole project, so each number gets its own.
-    by_annotators = {project.annotators: project.id for project in reversed(existing)}
-    for annotators in sorted(lacking.keys() | by_annotators.keys()):
-        options = _project_options(campaign, annotators)
-        if annotators in by_annotators:
-            client.sdk.projects.update(by_annotators[annotators], **options)
-        else:
-            by_annotators[annotators] = client.sdk.projects.create(**options).id
+    numbers = {project.id: _annotators_of(campaign, project, tasks[project.id]) for project in existing}
+    try:
+        for project, annotators in numbers.items():
+            client.sdk.projects.update(project, **_project_options(campaign, annotators))
+        for annotators in sorted(lacking.keys() - numbers.values()):
+            numbers[client.sdk.projects.create(**_project_options(campaign, annotators)).id] = annotators
+    except ApiError as error:
+        if error.status_code != HTTPStatus.BAD_REQUEST:
+            raise
+        raise VqaxError(f"The server refuses {campaign.path / TEMPLATE}: {reason_of(error)}. Correct it.") from None
     history.require_same_server(client, client.projects(campaign.settings.id))
 
-    projects = dict(sorted(by_annotators.items()))
-    for annotators, project in projects.items():
+    added, projects = sum(map(len, lacking.values())), sorted(numbers, key=numbers.__getitem__)
+    for project in projects:
         hosting.attach(project)
         hosting.verify(project)
-        for batch in batched(lacking[annotators], _TASKS_PER_IMPORT):
+        for batch in batched(new := lacking.pop(numbers[project], []), _TASKS_PER_IMPORT):
             client.import_tasks(project, batch)
-        distinct = len({task.data.get("item") for task in tasks.get(project, ())}) + len(lacking[annotators])
-        if client.totals(project).tasks != distinct:
+        if client.totals(project).tasks != len({task.data.get("item") for task in tasks.get(project, ())}) + len(new):
             _remove_twins(client, project)
-    return sum(map(len, lacking.values())), list(projects.values())
+    return added, projects
+
+
+def _annotators_of(campaign: Campaign, project: Project, tasks: list[_Listed]) -> int:
+    """What the settings now ask for the project's tasks."""
+    splits = {item.split for task in tasks if (item := campaign.items.get(str(task.data.get("item"))))}
+    if len(numbers := {campaign.settings.annotators[split] for split in splits}) > 1:
+        raise VqaxError(
+            f"{campaign.path / SETTINGS}: {' and '.join(sorted(splits))} were launched as one project, "
+            "which has one number of annotators. Give them the same number."
+        )
+    return numbers.pop() if numbers else project.annotators
 
 
 def _project_options(campaign: Campaign, annotators: int) -> dict[str, Any]:

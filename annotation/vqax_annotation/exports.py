@@ -3,7 +3,7 @@
 import gzip
 import hashlib
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from vqax_annotation.campaign import EXPORTS, Campaign
+from vqax_annotation.campaign import EXPORTS, RESULTS, Campaign
 from vqax_tools.documents import decode_typed
 from vqax_tools.errors import VqaxError
 from vqax_tools.files import write_file
 from vqax_tools.parallel import batched, thread_map
 from vqax_tools.progress import track
+from vqax_tools.sources.discover import CAMPAIGN_RESULTS, OUTDATED_MARKER
 
 if TYPE_CHECKING:
     from vqax_annotation.client import Client, Project
@@ -77,6 +78,7 @@ class History:
 
     def __init__(self, campaign: Campaign) -> None:
         self._folder = campaign.path / EXPORTS
+        self._results = campaign.path / RESULTS
         self.tasks: dict[_TaskKey, Task] = {}
         self.annotations: dict[str, tuple[Task, Annotation]] = {}
         self._files = sorted(self._folder.glob("[0-9]*"))
@@ -92,12 +94,14 @@ class History:
         current = self.tasks.get((task.project, task.id))
         return current is not task and not (current and any(other.id == annotation.id for other in current.annotations))
 
-    def add_file(self, path: Path) -> None:
+    def add_file(self, path: Path, is_ours: Callable[[Task], bool]) -> None:
         data = path.read_bytes()
         try:
             tasks = decode_typed(data, list[Task], path)
         except VqaxError as error:
             raise VqaxError(f"{error} It must be a Label Studio export in the format JSON, not JSON-MIN.") from None
+        if tasks and not any(map(is_ours, tasks)):
+            raise VqaxError(f"{path} has no task of this campaign, so it was not saved. Export the campaign's project.")
         self._save("export", data, tasks)
 
     def catch_up(self, client: "Client", projects: list["Project"]) -> None:
@@ -160,6 +164,8 @@ class History:
     def _save(self, kind: str, data: bytes, changes: Iterable[Task | _TaskKey]) -> None:
         name = f"{kind}-{hashlib.sha256(data).hexdigest()[:16]}.json.gz"
         if not any(path.name.endswith(name) for path in self._files):
+            if (self._results / CAMPAIGN_RESULTS).exists():
+                write_file(self._results / OUTDATED_MARKER, "There is newer work. Run `vqax-tools campaign collect`.\n")
             number = int(self._files[-1].name.partition("-")[0]) + 1 if self._files else 1
             write_file(path := self._folder / f"{number:06d}-{name}", gzip.compress(data, 1, mtime=0))
             self._files.append(path)

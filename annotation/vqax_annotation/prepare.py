@@ -36,6 +36,8 @@ def prepare(
             raise VqaxError("A judge campaign needs --release and --predictions, not --items.")
         else:
             (items, photos), generated = read_own_items(source), False
+        if kind == "point" and not all(item.row.explanations for item in items):
+            notes.append("Items without an explanation also need an explain campaign before they can be built.")
         _copy_photos([row for item in items for row in (item.row, item.contrast) if row], photos, staging / IMAGES)
 
         is_vqa, has_pairs = bool(items[0].row.question), bool(items[0].contrast)

@@ -60,7 +60,7 @@ class Review:
 
 def review(campaign: Campaign, history: History) -> Review:
     rules, masks = campaign.settings.rules, MaskCache(campaign.path / ".masks.cache")
-    matcher, done = _TaskMatcher(campaign), []
+    matcher, done = TaskMatcher(campaign), []
     for task, annotation in sorted(history.annotations.values(), key=lambda pair: (pair[1].created_at, pair[1].id)):
         token, problem = matcher.match(task)
         done.append(work := Work(annotation, task.project, token, not history.is_deleted(task, annotation)))
@@ -83,7 +83,7 @@ def review(campaign: Campaign, history: History) -> Review:
     return Review(campaign, done)
 
 
-class _TaskMatcher:
+class TaskMatcher:
     """Finds a task's item by its token or, for tasks made by hand, by its image's name, question and answer."""
 
     def __init__(self, campaign: Campaign) -> None:
@@ -100,6 +100,9 @@ class _TaskMatcher:
         if id(task) not in self._matched:
             self._matched[id(task)] = self._match(task)
         return self._matched[id(task)]
+
+    def is_ours(self, task: Task) -> bool:
+        return self._match(task)[0] in self._campaign.items
 
     def _match(self, task: Task) -> tuple[str, str | None]:
         data = task.data

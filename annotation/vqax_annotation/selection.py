@@ -11,8 +11,8 @@ from random import Random
 from vqax_annotation.campaign import SETTINGS, Campaign, Item
 from vqax_annotation.settings import Kind
 from vqax_tools.errors import VqaxError
-from vqax_tools.evaluate.predictions import read_predictions
-from vqax_tools.files import PathLike
+from vqax_tools.evaluate.predictions import predicted_dataset, read_predictions
+from vqax_tools.files import PathLike, as_paths
 from vqax_tools.metrics.accuracy import is_true_answer
 from vqax_tools.release.read import Release
 from vqax_tools.schema import EXPLAINED, EXPLAINED_FORM, POOLS, SPLITS, TEXT_COLUMNS, Dataset, Row, Split
@@ -27,6 +27,7 @@ _POOL_SPLIT: dict[str, dict[Split, str]] = {
     "vqa": {"train": "train", "val": "val", "test": "val"},
     "mpii": dict.fromkeys(SPLITS, "train"),
 }
+_NEW_ITEMS = "New items come from a pool, which `build --dataset vqa` or `--dataset mpii` adds."
 _Filter = Callable[[Row], object]
 
 
@@ -60,7 +61,7 @@ def source_dataset(kind: Kind, selection: Selection, release: Release) -> Datase
         if len(pools) > 1:
             raise VqaxError(f"{release.path} holds both the vqa and the mpii pool. Choose one with --dataset.")
         return pools[0]
-    dataset = release.choose_dataset(selection.dataset)
+    dataset = predicted_dataset(selection.predictions, release, selection.dataset)
     if kind != "explain" and dataset not in EXPLAINED:
         raise VqaxError(f"A {kind} campaign needs explained rows. Use --dataset {EXPLAINED_FORM[dataset]}.")
     return dataset
@@ -79,6 +80,9 @@ def select(
         split: selection.count or n for split, n in _DEFAULT_COUNTS[kind].items() if release.has(dataset, stored[split])
     }
     counts = {**(usual if selection.count or not selection.counts else {}), **selection.counts}
+    for split in counts:
+        if kind == "explain" and not release.has(dataset, stored[split]):
+            raise VqaxError(f"{release.path} has no {dataset}/{stored[split]}. {_NEW_ITEMS}")
     done, split_of = _earlier_work(kind, selection, release, EXPLAINED_FORM[dataset])
     columns = (*TEXT_COLUMNS, "masks")
     rows = {name: {r.id: r for r in release.rows(dataset, name, columns)} for name in {stored[s] for s in counts}}
@@ -110,9 +114,8 @@ def select(
                 item.generated, item.human = generated[row.id], random.choice(row.explanations)
             items.append(item)
     if not items:
-        raise VqaxError(
-            " ".join([f"No item of {release.path} qualifies.", *notes, "See --again, --photos and --count."])
-        )
+        remedies = [_NEW_ITEMS] * (kind == "explain" and dataset in EXPLAINED) + ["See --again, --photos and --count."]
+        raise VqaxError(" ".join([f"No item of {release.path} qualifies.", *notes, *remedies]))
     return items
 
 
@@ -172,7 +175,7 @@ def _earlier_work(
     """The ids that have this kind of annotation, and the splits that each image and video is in."""
     done: set[str] = set()
     split_of: dict[str, set[str]] = defaultdict(set)
-    for path in (release.path, *map(Path, selection.skip)):
+    for path in (release.path, *as_paths(selection.skip)):
         if (path / SETTINGS).is_file():
             other = Campaign(path)
             items = other.items.values() if other.settings.dataset == dataset else ()

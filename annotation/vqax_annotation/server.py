@@ -64,7 +64,7 @@ def serve(
     """Run the server for the length of the block. `public_url` is how annotators reach it, if not at `host`."""
     home = server_home(home)
     url = f"http://{'127.0.0.1' if host == '0.0.0.0' else host}:{port}"
-    with exclusive(home):
+    with exclusive(home, "It is a server: use that one, or stop it first."):
         try:
             socket.create_server((host, port)).close()  # Label Studio would move to another port without a word
         except OSError as error:
@@ -84,6 +84,7 @@ def serve(
         command = [str(program), "start", "--no-browser", "--internal-host", host, "--port", str(port)]
         variables = {**os.environ, **_variables(home, access, public_url)}
         variables.pop("PYTHONPATH", None)
+        print("Starting Label Studio. Its first start takes a minute or so.", file=sys.stderr)
         with (home / "server.log").open("wb") as log:
             process = subprocess.Popen(
                 command, env=variables, stdin=subprocess.DEVNULL, stdout=log, stderr=log, cwd=home, umask=0o077

@@ -29,6 +29,10 @@ class Rules(msgspec.Struct, forbid_unknown_fields=True):
     accept_edits_by_others: bool = False
     accept_deleted: bool = False
 
+    def __post_init__(self) -> None:
+        if self.min_words > self.max_words or self.min_coverage > self.max_coverage:
+            raise ValueError("a minimum is above its maximum, which would reject everything")
+
 
 class Settings(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     format_version: int = FORMAT_VERSION

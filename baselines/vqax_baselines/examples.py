@@ -86,8 +86,11 @@ class Examples:
         cells, drawn = self._features[self.images[rows]], self.answers[rows]
         if draws is not None:
             drawn = torch.from_numpy(self._given[self._given_starts[rows] + draws % self._given_counts[rows]])
-        on_host = (self._trim(self.questions[rows]), self.answers[rows], drawn, self._trim(self.sentences[chosen]))
+        on_host = (self._trim(self.questions[rows]), self.answers[rows], drawn, self.sentences_at(chosen))
         return Batch(cells, *(tensor.to(cells.device, non_blocking=True) for tensor in on_host))
+
+    def sentences_at(self, chosen: Ints) -> Tensor:
+        return self._trim(self.sentences[chosen])
 
     def training_batch(self, step: int, rank: int = 0, processes: int = 1) -> Batch:
         """This process's share of a batch that depends on the seed and the step alone, so that runs can resume."""

@@ -89,6 +89,7 @@ def train(
         recipe = Recipe(
             release.digest, dataset, split, settings, features.backbone_digest, features.channels, system.vocabularies
         )
+        notes += [f"{out} was already finished, and is unchanged."] * (out / MODEL_FILE).exists()
         log = [entry for entry in _run(system, data, recipe, out, hardware) if entry.stage == "explain"]
     best = min(log, key=lambda entry: (entry.val_loss or 0, -entry.step))
     speeds = sorted(entry.examples_per_second for entry in log if entry.examples_per_second)
@@ -194,10 +195,12 @@ def _earlier_run(out: Path, recipe: Recipe) -> tuple[Snapshot | None, list[LogEn
         raise VqaxError(f"{out} exists and is not a run, so it is left alone. Choose another --out.")
     if earlier != recipe:
         pairs = ((earlier.settings, recipe.settings), (earlier, recipe))
-        name = next(
-            name for old, new in pairs for name in old.__struct_fields__ if getattr(old, name) != getattr(new, name)
+        values = (
+            (name, getattr(old, name), getattr(new, name)) for old, new in pairs for name in old.__struct_fields__
         )
+        name, was = next((name, was) for name, was, now in values if was != now)
         raise VqaxError(
-            f"{out} holds a run with another {name}. Repeat its options to resume, or choose another --out."
+            f"{out} holds a run with another {name} ({str(was)[:64]}). "
+            "Repeat its options to resume, or choose another --out."
         )
     return start, log

@@ -87,7 +87,9 @@ def predict(
     """Write answers, explanations and attention maps."""
     from vqax_baselines.predict import predict, predict_image
 
-    if image and not release and explain == "predicted":
+    if image and explain == "true":
+        raise typer.BadParameter("An image has no true answer to explain.", param_hint="--explain")
+    if image and not release:
         overlay = out or Path(f"{image.stem}.attention.png")
         one = predict_image(run, image, question, overlay=overlay, beam=beam, backbone=backbone, device=device)
         sentence = f"{one.answer}, because {one.explanation}" if one.answer else one.explanation
@@ -106,7 +108,7 @@ def predict(
         )
         report(result, as_json, *note_lines(result.notes), f"Wrote {result.items:,} predictions to {out}.")
     else:
-        raise typer.BadParameter("Give --release and --out, or --image. An image has no true answer to explain.")
+        raise typer.BadParameter("Give --release and --out, or --image.")
 
 
 @app.command()

@@ -1,5 +1,6 @@
 """The `campaign` commands."""
 
+import shlex
 import signal
 import sys
 from pathlib import Path
@@ -9,7 +10,7 @@ import typer
 
 from vqax_tools.cli.app import DatasetOption, Json, PhotosOption, SeedOption, app
 from vqax_tools.cli.output import note_lines, report
-from vqax_tools.errors import VqaxError
+from vqax_tools.errors import VqaxError, counted
 from vqax_tools.layout import cell, render_table
 from vqax_tools.schema import SPLITS, Split
 
@@ -20,11 +21,11 @@ _Folder = Annotated[Path, typer.Argument(metavar="CAMPAIGN", help="The campaign'
 _Url = Annotated[str | None, typer.Option(help="Your own server. Its token is read from $LABEL_STUDIO_API_KEY.")]
 
 
-def _per_split(values: list[str] | None) -> tuple[int | None, dict[Split, int]]:
+def _per_split(option: str, values: list[str] | None) -> tuple[int | None, dict[Split, int]]:
     """The number given for all splits, and those given as SPLIT=N."""
     given = {name: number for name, _, number in (value.lower().rpartition("=") for value in values or ())}
     if not all(name in ("", *SPLITS) and number.isdecimal() and int(number) for name, number in given.items()):
-        raise typer.BadParameter("Write a number above zero, alone or like test=3.")
+        raise typer.BadParameter("Write a number above zero, alone or like test=3.", param_hint=option)
     return int(given[""]) if "" in given else None, {split: int(given[split]) for split in SPLITS if split in given}
 
 
@@ -81,7 +82,7 @@ def create(
 
     if release and items:
         raise typer.BadParameter("Give --release or --items, not both.")
-    (each, counts), (everywhere, people) = _per_split(count), _per_split(annotators)
+    (each, counts), (everywhere, people) = _per_split("--count", count), _per_split("--annotators", annotators)
     selection = release and Selection(
         release,
         dataset,
@@ -103,7 +104,10 @@ def create(
         result,
         as_json,
         *note_lines(result.notes),
-        f"{folder} has {result.items:,} items. Added {result.tasks_added:,} tasks to the server.",
+        f"{folder} has {counted(result.items, 'item')}.",
+        f"Added {counted(result.tasks_added, 'task')} to the server."
+        if launch
+        else f"Launch it with: vqax-tools campaign create {shlex.quote(str(folder))}",
         *(f'Annotators open {project} and press "Label All Tasks".' for project in result.projects),
     )
 
@@ -144,12 +148,13 @@ def collect(
 
     result = collect(folder, exports=export or (), offline=offline, requeue=requeue, url=url)
     lines = [
-        f"Accepted {result.accepted:,} annotations. {result.finished_items:,} of {result.items:,} items are finished."
+        f"Accepted {counted(result.accepted, 'annotation')}. "
+        f"{result.finished_items:,} of {result.items:,} items are finished."
     ]
     lines += [f"rejected: {count:,} {reason}" for reason, count in result.rejected.items()]
     lines += [f"agreement: {name.replace('_', ' ')} {value:.2f}" for name, value in result.agreement.items()]
     if found := result.judgement:
         low, high = found.interval
         lines.append(f"Equal or better: {found.equal_or_better:.1f}% of {found.items:,} ({low:.1f} to {high:.1f}).")
-    lines += [f"Reopened {result.requeued:,} items."] * requeue
+    lines += [f"Reopened {counted(result.requeued, 'item')}."] * requeue
     report(result, as_json, *lines, *note_lines(result.notes), f"Wrote {folder / 'results'}.")

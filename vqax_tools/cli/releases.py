@@ -46,7 +46,7 @@ def build(
         *(f"rejected: {p.name} {r.id}: {r.reason} ({r.source})" for p in result.parts for r in p.rejected),
         *finding_lines(result.findings),
         *note_lines(result.notes),
-        f"Wrote {result.out} (digest {result.digest[:12]}).",
+        f"{'Unchanged:' if result.unchanged else 'Wrote'} {result.out} (digest {result.digest[:12]}).",
     )
 
 

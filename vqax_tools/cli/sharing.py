@@ -7,7 +7,7 @@ import typer
 
 from vqax_tools.cli.app import DatasetOption, Json, PhotosOption, ReleaseArgument, app
 from vqax_tools.cli.output import note_lines, report
-from vqax_tools.errors import first_few
+from vqax_tools.errors import counted, first_few
 from vqax_tools.layout import render_table
 from vqax_tools.schema import Split
 
@@ -48,7 +48,7 @@ def view(
     result = view(
         release, out, dataset=dataset, split=split, predictions=predictions, maps=maps, photos=photos or (), limit=limit
     )
-    report(result, as_json, *note_lines(result.notes), f"Wrote {result.rows:,} rows to {out}.")
+    report(result, as_json, *note_lines(result.notes), f"Wrote {counted(result.rows, 'row')} to {out}.")
 
 
 @app.command()
@@ -62,7 +62,7 @@ def export(
     from vqax_tools.export import export
 
     result = export(release, format, out)
-    report(result, as_json, *note_lines(result.notes), f"Wrote {result.rows:,} rows to {out}.")
+    report(result, as_json, *note_lines(result.notes), f"Wrote {counted(result.rows, 'row')} to {out}.")
 
 
 @app.command()
@@ -106,7 +106,7 @@ def publish(
         render_table(("Licence of the photos", "Photos"), list(result.image_licenses.items())),
     ]
     summary = f"{result.outcome.capitalize()}: {target} at {tag}, {result.visibility}, {photos_are}, {proof}."
-    report(result, as_json, *(f"{table}\n" for table in details if dry_run), summary)
+    report(result, as_json, *(f"{table}\n" for table in details if dry_run), *note_lines(result.notes), summary)
 
 
 @app.command()
@@ -122,4 +122,4 @@ def pull(
     from vqax_tools.pull import pull
 
     result = pull(source, tag, out, photos=photos or (), download=download)
-    report(result, as_json, f"Wrote {out}: {result.rows:,} rows, verified (digest {result.digest[:12]}).")
+    report(result, as_json, f"Wrote {out}: {counted(result.rows, 'row')}, verified (digest {result.digest[:12]}).")

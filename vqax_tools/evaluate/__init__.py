@@ -8,10 +8,17 @@ import numpy as np
 
 from vqax_tools import __version__
 from vqax_tools.errors import VqaxError, require_choice
-from vqax_tools.evaluate.predictions import ANSWER_MAPS, EXPLANATION_MAPS, Captions, Explains, read_predictions
+from vqax_tools.evaluate.predictions import (
+    ANSWER_MAPS,
+    EXPLANATION_MAPS,
+    Captions,
+    Explains,
+    predicted_dataset,
+    read_predictions,
+)
 from vqax_tools.evaluate.report import Report
 from vqax_tools.evaluate.system import Subset, System, score_predictions
-from vqax_tools.files import PathLike
+from vqax_tools.files import PathLike, as_paths
 from vqax_tools.masks import GRID
 from vqax_tools.metrics import bootstrap, pointing
 from vqax_tools.metrics.maps import HumanMaps, MapFiles, release_masks, vqa_hat_maps
@@ -69,9 +76,10 @@ def compare(
 ) -> list[Report]:
     """Score several systems, and test each against the first. `maps` and `compare_maps` go with them in order."""
     require_choice("subset", subset := options.get("subset", "all"), get_args(Subset))
+    predictions, maps, compare_maps = map(as_paths, (predictions, maps, compare_maps))
     _check_counts(predictions, maps, compare_maps, options)
     release = open_release(release)
-    dataset = release.choose_dataset(options.get("dataset"), split)
+    dataset = predicted_dataset(next(iter(predictions), None), release, options.get("dataset"), split)
     rows = {row.id: row for row in release.rows(dataset, split, _COLUMNS)}
     signature = [f"release:{release.digest[:12]}", f"split:{dataset}/{split}"]
     systems = _systems(predictions or maps, list(rows), signature)
@@ -98,7 +106,7 @@ def compare(
 
 def evaluate_vqa_hat(maps: Sequence[PathLike], folder: PathLike, **options: Unpack[Options]) -> list[Report]:
     """Score maps, named by VQA v1 question id, against a VQA-HAT folder."""
-    _check_counts((), maps, (), options)
+    _check_counts((), maps := as_paths(maps), (), options)
     human = vqa_hat_maps(Path(folder), options.get("grid", GRID))
     systems = _systems(maps, list(human), [f"human:vqa-hat/{len(human)}"])
     _score_pointing(systems, list(map(Path, maps)), [None] * len(maps), human, options)

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Literal
 
 from vqax_tools.errors import VqaxError, first_few
+from vqax_tools.files import PathLike
 from vqax_tools.metrics.accuracy import normalize_answer, short_label
 from vqax_tools.release.read import Release
-from vqax_tools.schema import MAX_TEXT_LENGTH, Row
+from vqax_tools.schema import EXPLAINED, MAX_TEXT_LENGTH, Dataset, Row
 from vqax_tools.tables import IdMatcher, Record, cell_text, clean_id, read_table
 
 Captions = Literal["auto", "full", "explanation"]
@@ -62,8 +63,7 @@ def read_predictions(
     captions: Captions = "auto",
 ) -> Predictions:
     """`path` is a file, or a folder that `predict` wrote."""
-    file = path / PREDICTIONS_FILE if path.is_dir() else path
-    records = read_table(file.read_bytes(), str(file), _COLUMNS, required=["id"])
+    file, records = _read_records(path)
     matcher = IdMatcher(rows)
     if records and "unclear" in records[0].values:
         raise VqaxError(
@@ -91,6 +91,26 @@ def read_predictions(
     if (stated := set(column("explains").values())) in ({"true"}, {"predicted"}):
         found.explains = "true" if "true" in stated else "predicted"
     return found
+
+
+def predicted_dataset(
+    path: PathLike | None, release: Release, dataset: Dataset | None, split: str | None = None
+) -> Dataset:
+    """As `Release.choose_dataset`, except that the ids of the predictions at `path` settle a choice."""
+    if path and not dataset and len(release.explained_datasets) > 1:
+        typed = [clean_id(record.values["id"], record.where) for record in _read_records(Path(path))[1]]
+        parts = [part for part in release.parts() if part.dataset in EXPLAINED and split in (None, part.split)]
+        ids = ((part.dataset, {row.id for row in release.rows(part.dataset, part.split, ())}) for part in parts)
+        if len(owners := {name for name, known in ids if any(map(IdMatcher(known).find, typed))}) == 1:
+            return owners.pop()
+    return release.choose_dataset(dataset, split)
+
+
+def _read_records(path: Path) -> tuple[Path, list[Record]]:
+    file = path / PREDICTIONS_FILE if path.is_dir() else path
+    if path.is_dir() and not file.exists():
+        raise VqaxError(f"{path} has no {PREDICTIONS_FILE}. Give a file, or a folder that `vqax-tools predict` wrote.")
+    return file, read_table(file.read_bytes(), str(file), _COLUMNS, required=["id"])
 
 
 def _text(record: Record, column: str) -> str:
@@ -136,7 +156,7 @@ def _likely_cause(unknown: set[str], release: Release, rows: Mapping[str, Row]) 
     images = IdMatcher({row.image_id for row in rows.values()})
     if 2 * sum(images.find(typed) is not None for typed in unknown) > len(unknown):
         return "They are image ids. Use question ids, even in a field called image_id."
-    return f"Its ids are like {first_few(rows, 2)}. These may be from another split or another release."
+    return f"Its ids are like {first_few(rows, 2)}. Score against the release that these are from, or remove them."
 
 
 def _head(caption: str) -> str:

@@ -20,8 +20,9 @@ CONVENTIONS = "tok:ptb-3.4.1|bleu:closest|meteor:1.5|rouge:l-1.2|cider:d"
 
 
 def tokenize_all(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> tuple[list[str], list[list[str]]]:
-    if not hypotheses or len(hypotheses) != len(references) or not all(references):
-        raise VqaxError("Scoring needs at least one explanation, and a list of one or more references for each.")
+    are_lists = all(texts and not isinstance(texts, str) for texts in (hypotheses, *references))
+    if not are_lists or len(hypotheses) != len(references):
+        raise VqaxError("Scoring needs a list of explanations, and a list of one or more references for each.")
     return list(map(tokenize, hypotheses)), [list(map(tokenize, texts)) for texts in references]
 
 

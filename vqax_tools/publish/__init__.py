@@ -28,6 +28,7 @@ class PublishReport(msgspec.Struct):
     files: dict[str, int]
     """Sizes in bytes."""
     image_licenses: dict[str, int]
+    notes: list[str] = []
 
 
 def publish(
@@ -51,7 +52,9 @@ def publish(
     report = current_validation(release)
     if not (report or unvalidated or dry_run):
         if not validator:
-            raise VqaxError(f"{release.path} has no validation report for its content. Run `vqax-tools validate`.")
+            raise VqaxError(
+                f"{release.path} has no validation report for its content. Validate it, or pass validator=validate."
+            )
         report = validator(release)
     validated = bool(report and report.verdict == "pass")
     if report and not validated and not unvalidated:
@@ -77,7 +80,9 @@ def publish(
             with open_store(target, tag) as store:
                 if (there := store.manifest()) and there.digest != result.digest:
                     raise tag_taken(target, tag)
-                store.admit(public=public)
+                if store.admit(public=public) != public:
+                    result.visibility = "private"
+                    result.notes.append(f"Strangers cannot read {target} until you open it in the bucket's policy.")
                 if there:
                     result.validated = store.download(VALIDATION, Path(scratch, "published.json"))
                 else:

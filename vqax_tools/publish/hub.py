@@ -38,7 +38,7 @@ class _HubStore:
             raise tag_taken(self._target, self._tag)
         return manifest
 
-    def admit(self, *, public: bool) -> None:
+    def admit(self, *, public: bool) -> bool:
         # For a repository that exists, `private` is ignored, so look afterwards.
         self._api.create_repo(self._repo, repo_type="dataset", private=True, exist_ok=True)
         is_private = self._api.dataset_info(self._repo).private
@@ -50,6 +50,7 @@ class _HubStore:
                 "Opening it would expose them, so publish to a new repository."
             )
         self._to_open = bool(is_private and public)
+        return public
 
     def reveal(self) -> None:
         if self._to_open:

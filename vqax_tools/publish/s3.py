@@ -35,10 +35,8 @@ class _S3Store:
         data = self._read(self._folder + MANIFEST)
         return decode_manifest(data, f"{self._target}/{self._tag}/{MANIFEST}") if data else None
 
-    def admit(self, *, public: bool) -> None:
+    def admit(self, *, public: bool) -> bool:
         """Who can read is up to the bucket's policy, which is never changed. So try reading as a stranger."""
-        if public:
-            return
         self._s3.put_object(Bucket=self._bucket, Key=(key := self._prefix + _PROBE), Body=b"")
         where = {"endpoint_url": self._s3.meta.endpoint_url, "region_name": self._s3.meta.region_name}
         try:
@@ -48,8 +46,10 @@ class _S3Store:
         except ClientError as error:
             if error.response["ResponseMetadata"]["HTTPStatusCode"] >= 500:
                 raise
-            return
-        raise needs_public(self._target)
+            return False
+        if not public:
+            raise needs_public(self._target)
+        return True
 
     def reveal(self) -> None:
         """The bucket's policy is its owner's to change."""

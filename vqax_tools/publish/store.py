@@ -16,8 +16,8 @@ class Store(Protocol):
     def manifest(self) -> Manifest | None:
         """Of what is published under the tag, if anything is."""
 
-    def admit(self, *, public: bool) -> None:
-        """Make the place ready, and refuse it if it is more open than asked for."""
+    def admit(self, *, public: bool) -> bool:
+        """Make the place ready, and refuse it if it is more open than asked for. Returns whether it will be public."""
 
     def reveal(self) -> None:
         """Open the place, if `admit` was asked to."""

@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from vqax_tools.errors import VqaxError
+from vqax_tools.errors import VqaxError, require_choice
 from vqax_tools.files import PathLike, file_sha256
 from vqax_tools.parallel import thread_map
 from vqax_tools.release.manifest import MANIFEST, Part, combined_digest, decode_manifest
@@ -85,7 +85,8 @@ class Release:
         self, dataset: str, split: str, columns: Iterable[str] = TEXT_COLUMNS, *, pointing: bool = False
     ) -> Iterator[Row]:
         """Rows with `id` and `columns` filled in. By default that is everything but the image and the masks."""
-        wanted = {"id", *columns}
+        for name in (wanted := {"id", *columns}):
+            require_choice("column", name, COLUMNS)
         for batch in self.batches(self.part(dataset, split), filter(wanted.__contains__, COLUMNS), pointing=pointing):
             for values in batch.to_pylist():
                 if "image" in values:

@@ -46,6 +46,10 @@ def collected_work(row: Row, split: Split) -> Contribution:
     return Contribution(row.id, split, None, explanations, masks)
 
 
+def annotators_of(row: Row) -> set[str]:
+    return {who for who in (*row.explanation_annotators, *row.mask_annotators) if who}
+
+
 def apply(row: Row, work: Contribution) -> None:
     """Add `work` to `row`. It replaces what the same person gave before, so applying it twice changes nothing."""
     row.explanation_annotators, row.explanations = _merge(

@@ -18,7 +18,9 @@ from vqax_tools.schema import SPLITS
 from vqax_tools.sources.archives import SourceFile, is_archive, on_disk, walk
 
 GENERATED_MARKER = "vqax-generated.txt"
-CAMPAIGN_RESULTS = "campaign-results.json"
+CAMPAIGN_SETTINGS, CAMPAIGN_RESULTS = "campaign.toml", "campaign-results.json"
+OUTDATED_MARKER = "vqax-outdated.txt"
+"""Beside a campaign's results while it has saved work that they lack."""
 
 _SPLIT = "(train|val|test)"
 _ROLES = {
@@ -42,6 +44,7 @@ class Sources:
     def __init__(self, out: Path | None = None) -> None:
         self.releases: list[Release] = []
         self.campaigns: list[SourceFile] = []
+        self.outdated: list[SourceFile] = []
         self.photos: dict[str, list[SourceFile]] = defaultdict(list)
         self.masks: dict[str, list[SourceFile]] = defaultdict(list)
         self._roles: dict[str, list[SourceFile]] = defaultdict(list)
@@ -114,6 +117,8 @@ class Sources:
                 self.masks[file.name[:-4]].append(file)
         elif name == CAMPAIGN_RESULTS:
             self.campaigns.append(file)
+        elif name == OUTDATED_MARKER:
+            self.outdated.append(file)
         elif name == MANIFEST and is_manifest(file.read()):
             self.releases.append(self._unpack_release(file, neighbours))
         else:

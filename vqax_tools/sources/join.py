@@ -29,14 +29,21 @@ class Draft:
     findings: list[Finding] = field(default_factory=list)
     sources: list[SourceEntry] = field(default_factory=list)
     only_from_campaigns: bool = False
+    campaign_of: dict[str, str] = field(default_factory=dict)
+    """The origin of each row that only a campaign has."""
+    annotators: set[str] = field(default_factory=set)
+    """Everyone whose work the sources account for, even if it is withdrawn."""
 
     @property
     def name(self) -> str:
         return f"{self.dataset}/{self.split}"
 
+    def origin_of(self, row_id: str) -> str:
+        return self.campaign_of.get(row_id, self.origin)
+
     def reject(self, row_id: str, reason: str, remedy: str, source: str | None = None) -> None:
         self.rows.pop(row_id, None)
-        self.rejected.append(Rejection(row_id, source or self.origin, reason, remedy))
+        self.rejected.append(Rejection(row_id, source or self.origin_of(row_id), reason, remedy))
 
 
 class Joiner:
@@ -146,6 +153,7 @@ class Joiner:
         # Upstream files make their own findings afresh.
         draft.findings += [] if draft.rows else part.findings
         for old in release.rows(draft.dataset, draft.split, (*TEXT_COLUMNS, "masks")):
+            draft.annotators |= campaigns.annotators_of(old)
             if (row := draft.rows.setdefault(old.id, old)) is not old:
                 row.explanation_annotators = [None] * len(row.explanations)
                 row.fill_from(old)
@@ -160,12 +168,14 @@ class Joiner:
                 draft.origin = draft.origin or label
                 draft.sources.append(SourceEntry(CAMPAIGN_RESULTS, digest))
         for entry, label in work:
+            draft.annotators.update(entry.explanations, entry.masks, entry.withdrawn)
             if entry.row:
-                row = draft.rows.setdefault(entry.id, entry.row)
-                if _subject(row) != _subject(entry.row):
+                if (row := draft.rows.setdefault(entry.id, entry.row)) is entry.row:
+                    draft.campaign_of[entry.id] = label
+                elif _subject(row) != _subject(entry.row):
                     raise Conflict(
-                        f"{label} and {draft.origin} give id {entry.id} to different images, questions or answers. "
-                        "Build them into separate releases, or give the campaign's items other ids."
+                        f"{label} and {draft.origin_of(entry.id)} give id {entry.id} to different images, questions or "
+                        "answers. Build them into separate releases, or give the campaign's items other ids."
                     )
         for entry, label in work:
             if entry.id in draft.rows:
@@ -194,7 +204,7 @@ def _fault(row: Row, draft: Draft) -> tuple[str, str] | None:
     if not (row.answer and row.image_id):
         return "its activity or its image id is empty", "Correct the record."
     if draft.dataset in EXPLAINED and not row.explanations:
-        return "it has no explanation", "Add an explanation, or remove the record."
+        return "it has no explanation", "Add one, or an explain campaign on it, or remove the record."
     text = "".join(texts := [row.question or "", row.answer, *row.explanations])
     if max(map(len, texts)) > MAX_TEXT_LENGTH:
         return f"a text is longer than the limit of {MAX_TEXT_LENGTH:,} characters", "Shorten it."

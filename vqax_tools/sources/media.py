@@ -42,7 +42,9 @@ def with_media(draft: Draft, sources: Sources, *, embed: bool) -> Iterator[Row]:
         outcome = _Outcome(copy.copy(row))  # a copy, so that the draft does not keep every photo alive
         if embed and not photos:
             remedy = "Add the photos to --sources, fetch COCO's with --download, or use --images link."
-            outcome.rejection = Rejection(row.id, draft.origin, f"its photo {row.image_file} is missing", remedy)
+            outcome.rejection = Rejection(
+                row.id, draft.origin_of(row.id), f"its photo {row.image_file} is missing", remedy
+            )
         for kind, files, add in (("photo", photos, _add_photo), ("mask", masks, _add_masks)):
             if files and not outcome.rejection:
                 try:

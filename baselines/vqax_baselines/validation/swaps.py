@@ -49,17 +49,19 @@ def text_contests(
 ) -> dict[str, list[Contest]]:
     """By the likelihood of each row's explanations, given its own `image` and `answer` and given others'."""
     examples = Examples(rows, features, system.vocabularies, system.settings, per_sentence=True)
-    donors = _donors(rows, SWAPS, random)[examples.row_of]
-    scores = []
-    for chosen in examples.in_order(64):
+    donors, scores = _donors(rows, SWAPS, random), []
+    for chosen in examples.in_order(96):
+        # A row's sentences share its contexts, which cost as much as the sentences do.
+        own, first, row_of = np.unique(examples.row_of[chosen], return_index=True, return_inverse=True)
+        texts = examples.sentences_at(chosen).to(hardware.device)
         with hardware.autocast():
-            reading = system.read(batch := examples.batch(chosen))
-            others = donors[chosen].T
+            reading = system.read(batch := examples.batch(chosen[first]))
+            others = donors[own].T
             swapped_images = (system.read(batch._replace(cells=features[examples.images[other]])) for other in others)
             contexts = [system.context(seen, batch.answers)[0] for seen in chain([reading], swapped_images)]
             contexts += [system.context(reading, examples.answers[other].to(hardware.device))[0] for other in others]
-            totals = torch.stack([system.decoder.log_likelihood(batch.sentences, context) for context in contexts], 1)
-        per_word = totals / (batch.sentences != PAD).sum(1, keepdim=True)
+            totals = torch.stack([system.decoder.log_likelihood(texts, context[row_of]) for context in contexts], 1)
+        per_word = totals / (texts != PAD).sum(1, keepdim=True)
         scores.append(per_word.double().cpu().numpy())
     table, sentences = np.concatenate(scores), np.bincount(examples.row_of)
     contests = {}
