@@ -15,7 +15,7 @@ class Cost(NamedTuple):
     mebibytes: int
 
 
-def run(command, repeats=3, before=lambda: None, **options):
+def run(command, repeats=3, before=lambda: None, codes=(0,), **options):
     """Median wall time, and the largest total of resident memory that the process and its children reached."""
     times, peak = [], 0
     for _ in range(repeats):
@@ -29,7 +29,7 @@ def run(command, repeats=3, before=lambda: None, **options):
                 with contextlib.suppress(subprocess.TimeoutExpired, psutil.TimeoutExpired):
                     process.wait(0.03)
             times.append(time.perf_counter() - started)
-            if process.returncode:
+            if process.returncode not in codes:
                 log.seek(0)
                 raise RuntimeError(log.read().decode())
     return Cost(statistics.median(times), peak >> 20)

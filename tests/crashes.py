@@ -10,8 +10,11 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from pathlib import Path
 from random import Random
 from typing import NamedTuple
+
+from huggingface_hub.utils import disable_progress_bars
 
 from tests.hub_stand_in import running_hub
 from tests.mirror import running_mirror
@@ -26,6 +29,7 @@ from vqax_tools.build import build
 from vqax_tools.errors import VqaxError
 from vqax_tools.publish import publish
 from vqax_tools.pull import pull
+from vqax_tools.release.manifest import MANIFEST
 from vqax_tools.release.read import Release
 from vqax_tools.sources import catalogue
 
@@ -95,6 +99,7 @@ def _annotated_on_server(folder, release):
 def _publish(release, base, work):
     if base.startswith("hf"):
         use_hub(os.environ["HF_ENDPOINT"], setattr)
+        disable_progress_bars()
     target = f"{base}/{work.name}"
     try:  # whatever an earlier attempt left under the tag must be whole
         pull(target, "v1", work / "seen")
@@ -103,6 +108,8 @@ def _publish(release, base, work):
     publish(release, target, "v1", unvalidated=True)
     pull(target, "v1", work / "pulled")
     (work / "out").mkdir(exist_ok=True)
+    for folder in filter(Path.exists, (work / "seen", work / "pulled")):
+        assert tree(folder).keys() == {MANIFEST, *Release(folder).manifest.files}
     (work / "out/digest").write_text(Release(work / "pulled").digest)
 
 
@@ -132,7 +139,7 @@ def prepared(name, folder, sources, release, backbone):
             _annotated_on_server(start / "out", release)
             yield Job(_collect_live, "out/results", _RESULTS, (("VQAX_SERVER_HOME", os.environ["VQAX_SERVER_HOME"]),))
         elif name == "publish to the Hub":
-            variables = servers.enter_context(running_hub()).variables | {"HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+            variables = servers.enter_context(running_hub()).variables
             yield Job(partial(_publish, release.path, "hf://lab"), "out", (), tuple(variables.items()))
         else:
             variables = servers.enter_context(running_minio(folder))

@@ -181,12 +181,12 @@ def _earlier_work(
             items = other.items.values() if other.settings.dataset == dataset else ()
             found = [(item.split, item.row, other.settings.kind == kind) for item in items]
         else:
-            holder = Release(path)
-            placed = [(part.split, row) for part in holder.parts(dataset) for row in holder.rows(dataset, part.split)]
+            holder, columns = Release(path), ("image_id", "video_id", "mask_annotators")
+            placed = ((p.split, row) for p in holder.parts(dataset) for row in holder.rows(dataset, p.split, columns))
             found = [(split, row, kind == "explain" or bool(row.mask_annotators)) for split, row in placed]
         for split, row, is_done in found:
             if is_done:  # an activity is known by its frame in the pool, but by any key in ACT-X
-                done |= {row.id} if row.question else {row.id, row.image_id}
+                done |= {row.id} if dataset == "vqa-x" else {row.id, row.image_id}
             for key in _groups(row):
                 split_of[key].add(split)
     return done, split_of

@@ -3,6 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -99,11 +100,8 @@ def _inspect_row(row: Row) -> tuple[str, _Picture | None, set[tuple[str, str]]]:
     faults, picture = set(), None
     if row.image is not None:
         try:
-            # A reduced JPEG decode still reads every coefficient, so it fails wherever a full one would.
-            pixels = decode_image(row.image, at_least=8 * _THUMBNAIL_SIDE)
-            thumbnail = pixels.resize((_THUMBNAIL_SIDE, _THUMBNAIL_SIDE), Image.Resampling.BILINEAR)
-            picture = _Picture(row.image_id, row.image_sha256, np.asarray(thumbnail))
-            described = (hashlib.sha256(row.image).hexdigest(), *probe_image(row.image))
+            thumbnail, described = _inspect_photo(row.image)
+            picture = _Picture(row.image_id, row.image_sha256, thumbnail)
             if described != (row.image_sha256, row.width, row.height):
                 faults.add(("wrong-image", "the image does not have the row's digest and size"))
         except VqaxError:
@@ -118,6 +116,15 @@ def _inspect_row(row: Row) -> tuple[str, _Picture | None, set[tuple[str, str]]]:
         except VqaxError:
             faults.add(("broken-mask", "a mask does not decode"))
     return row.id, picture, faults
+
+
+@lru_cache(maxsize=16)  # the questions about one photo are neighbours
+def _inspect_photo(data: bytes) -> tuple[Grey, tuple[str, int, int]]:
+    """A thumbnail, and the digest, width and height."""
+    # A reduced JPEG decode still reads every coefficient, so it fails wherever a full one would.
+    pixels = decode_image(data, at_least=8 * _THUMBNAIL_SIDE)
+    thumbnail = pixels.resize((_THUMBNAIL_SIDE, _THUMBNAIL_SIDE), Image.Resampling.BILINEAR)
+    return np.asarray(thumbnail), (hashlib.sha256(data).hexdigest(), *probe_image(data))
 
 
 def _look_alikes(these: list[_Picture], those: list[_Picture]) -> list[str]:
