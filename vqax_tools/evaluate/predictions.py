@@ -65,7 +65,7 @@ def read_predictions(
     """`path` is a file, or a folder that `predict` wrote."""
     file, records = _read_records(path)
     matcher = IdMatcher(rows)
-    if records and "unclear" in records[0].values:
+    if "unclear" in records[0].values:
         raise VqaxError(
             f"{file}: cannot tell what its predictions are. Call it predicted_answer or generated_explanation."
         )
@@ -110,7 +110,9 @@ def _read_records(path: Path) -> tuple[Path, list[Record]]:
     file = path / PREDICTIONS_FILE if path.is_dir() else path
     if path.is_dir() and not file.exists():
         raise VqaxError(f"{path} has no {PREDICTIONS_FILE}. Give a file, or a folder that `vqax-tools predict` wrote.")
-    return file, read_table(file.read_bytes(), str(file), _COLUMNS, required=["id"])
+    if not (records := read_table(file.read_bytes(), str(file), _COLUMNS, required=["id"])):
+        raise VqaxError(f"{file} has no rows. Write the predictions again.")
+    return file, records
 
 
 def _text(record: Record, column: str) -> str:
@@ -141,7 +143,7 @@ def _check_ids(
             f"{file}: {len(repeated):,} ids occur more than once ({first_few(repeated)}). Keep one prediction per id; "
             "a distributed sampler that pads its last batch repeats some."
         )
-    if missing and not (partial and ids):
+    if missing and not partial:
         raise VqaxError(
             f"{file}: {len(missing):,} of the {len(rows):,} ids of {dataset}/{split} have no prediction "
             f"({first_few(missing)}). If the run stopped early or dropped its last batch, complete it. "
