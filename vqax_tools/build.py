@@ -87,24 +87,26 @@ def build(
     require_choice("image mode", images, ("embed", "link"))
     if sample and (sources or download):
         raise VqaxError("--sample draws its own sources. Leave out --sources and --download.")
-    sources, photos = as_paths(sources), as_paths(photos)
-    out, download = Path(out), not sample and (download or not sources)
+    source_paths, photo_paths = as_paths(sources), as_paths(photos)
+    out, download = Path(out), not sample and (download or not source_paths)
     options = _Options(datasets, splits, images == "embed", download, mirror, skip_invalid, sample)
-    memo = BuildMemo(out, [options, len(photos)], [*sources, *photos], [cache_folder("downloads")] * download)
+    memo = BuildMemo(
+        out, [options, len(photo_paths)], source_paths + photo_paths, [cache_folder("downloads")] * download
+    )
     if earlier := memo.recall():
         return msgspec.structs.replace(msgspec.json.decode(earlier, type=BuildReport), out=str(out), unchanged=True)
-    report = _build(out, sources, photos, options)
+    report = _build(out, source_paths, photo_paths, options)
     if not any(part.rejected for part in report.parts):  # a download that failed deserves another try
         memo.remember(msgspec.json.encode(report))
     return report
 
 
-def _build(out: Path, sources: Sequence[PathLike], photos: Sequence[PathLike], options: _Options) -> BuildReport:
+def _build(out: Path, sources: list[Path], photos: list[Path], options: _Options) -> BuildReport:
     with replacing_release(out) as (staging, old), Sources(out) as found, ExitStack() as cleanup:
         if options.sample:
             from vqax_tools.sample import write_sample
 
-            sources = [cleanup.enter_context(tempfile.TemporaryDirectory(dir=staging))]
+            sources = [Path(cleanup.enter_context(tempfile.TemporaryDirectory(dir=staging)))]
             drawn = sorted({EXPLAINED_FORM[name] for name in options.datasets or EXPLAINED}, key=EXPLAINED.index)
             write_sample(sources[0], splits=options.splits or SPLITS, datasets=drawn)
         _gather(found, sources, photos)
@@ -160,8 +162,8 @@ def _refuse_to_displace(old: Release, draft: Draft) -> None:
         )
 
 
-def _gather(found: Sources, paths: Sequence[PathLike], photos: Sequence[PathLike]) -> None:
-    for path in dict.fromkeys(map(Path, paths)):
+def _gather(found: Sources, paths: list[Path], photos: list[Path]) -> None:
+    for path in dict.fromkeys(paths):
         before = len(found.campaigns)
         found.add(path)
         if (path / CAMPAIGN_SETTINGS).is_file() and len(found.campaigns) == before:
@@ -169,10 +171,10 @@ def _gather(found: Sources, paths: Sequence[PathLike], photos: Sequence[PathLike
                 f"{path} is a campaign with no collected explanations or masks. "
                 f"Run `vqax-tools campaign collect {path}`, or leave it out: a judge campaign is no source."
             )
-    for marker in found.outdated:
-        folder = marker.label.rsplit("/", 2)[0]
+    if found.outdated:
+        folder = found.outdated[0].label.rsplit("/", 2)[0]
         raise VqaxError(f"{folder} has saved work that its results lack. Run `vqax-tools campaign collect` on it.")
-    for path in map(Path, photos):
+    for path in photos:
         found.add(path, only_photos=True)
     for release in found.releases:
         release.verify(release.manifest.shard_paths)

@@ -39,9 +39,7 @@ def pull(
             with exclusive(waiting), new_folder(out) as staging:
                 _fetch(store, manifest, waiting, f"{source} at {tag}")
                 ready = _joined(waiting, photos, download) if joining else waiting
-                shutil.copytree(
-                    ready, staging, copy_function=link_or_copy, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*")
-                )
+                _copy_release(ready, staging)
             shutil.rmtree(waiting)
     parts = (pulled := Release(out)).parts()
     return PullReport(str(out), pulled.digest, sum(p.counts.rows for p in parts), any(p.embedded for p in parts))
@@ -59,6 +57,13 @@ def _fetch(store: Store, manifest: Manifest, folder: Path, name: str) -> None:
     store.download(VALIDATION, folder / VALIDATION)
     write_file(folder / MANIFEST, manifest.encode())
     Release(folder).verify(())
+
+
+def _copy_release(folder: Path, target: Path) -> None:
+    """Only its own files, since a download that was killed leaves scraps among them."""
+    report = [VALIDATION] if (folder / VALIDATION).exists() else []
+    for path in (*Release(folder).manifest.files, *report, MANIFEST):
+        link_or_copy(folder / path, target / path)
 
 
 def _joined(linked: Path, photos: Sequence[PathLike], download: bool) -> Path:

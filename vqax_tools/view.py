@@ -115,7 +115,7 @@ def _model_output(
     maps: PathLike | None,
 ) -> dict[str, dict[str, Any]]:
     output: dict[str, dict[str, Any]] = {row_id: {"maps": {}} for row_id in ids}
-    rows = {row.id: row for row in release.rows(dataset, split)}
+    rows = {row.id: row for row in release.rows(dataset, split, ("image_id", "answer", "answers"))}
     folders = {EXPLANATION_MAPS: Path(maps)} if maps else {}
     if predictions:
         read = read_predictions(Path(predictions), release, dataset, split, rows, partial=True)

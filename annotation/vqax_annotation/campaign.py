@@ -46,13 +46,10 @@ class Campaign:
         if not (self.path / SETTINGS).is_file():
             raise VqaxError(f"{path} is not a campaign: it has no {SETTINGS}. Make one with `campaign create`.")
         self.settings = read_settings(self.path / SETTINGS)
+        self.request = decode_typed((self.path / REQUEST).read_bytes(), Request, self.path / REQUEST)
         if self.settings.kind != (kind := self.request.kind):
             raise VqaxError(f'{self.path / SETTINGS}: a campaign cannot change its kind. Put back kind = "{kind}".')
         self._secret = (self.path / SECRET).read_bytes().strip()
-
-    @cached_property
-    def request(self) -> Request:
-        return decode_typed((self.path / REQUEST).read_bytes(), Request, self.path / REQUEST)
 
     @cached_property
     def items(self) -> dict[str, Item]:

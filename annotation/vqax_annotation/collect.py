@@ -52,9 +52,9 @@ def collect(
     if requeue and (exports or offline):
         raise VqaxError("--requeue needs the server. Leave out --export and --offline.")
     with exclusive(campaign.path):
-        history = History(campaign)
+        history, matcher = History(campaign), TaskMatcher(campaign)
         for path in as_paths(exports):
-            history.add_file(path, TaskMatcher(campaign).is_ours)
+            history.add_file(path, matcher.is_ours)
         if exports or offline:
             reviewed = review(campaign, history)
         else:

@@ -68,7 +68,7 @@ def create(
         notes = prepare(folder, kind, chosen, annotators or {}, request)
     elif kind or chosen or annotators:
         made, asked = map(_by_name, (Campaign(folder).request, msgspec.json.decode(request, type=Request)))
-        for name in (name for name in made if made[name] != asked.get(name)):
+        if name := next((name for name in made if made[name] != asked.get(name)), None):
             raise VqaxError(
                 f"{folder} was made with other options ({name}: {made[name]}). "
                 "Leave all of them out to go on with it, or use a new folder."

@@ -88,14 +88,14 @@ def compare(
     if predictions and split != "train" and release.has(dataset, "train"):
         for batch in release.batches(release.part(dataset, "train"), ["explanations"]):
             training += batch["explanations"].flatten().to_pylist()
-    for system, path in zip(systems, map(Path, predictions), strict=False):
+    for system, path in zip(systems, predictions, strict=False):
         partial, captions = options.get("partial", False), options.get("captions", "auto")
         read = read_predictions(path, release, dataset, split, rows, partial=partial, captions=captions)
         read.explains = options.get("explains") or read.explains
         score_predictions(system, read, rows, subset, training)
 
-    own = [Path(path) for path in maps] if maps else [_folder(path, EXPLANATION_MAPS) for path in predictions]
-    other = [*map(Path, compare_maps)] if compare_maps else [_folder(p, ANSWER_MAPS) for p in predictions or maps]
+    own: Sequence[Path | None] = maps or [_folder(path, EXPLANATION_MAPS) for path in predictions]
+    other: Sequence[Path | None] = compare_maps or [_folder(p, ANSWER_MAPS) for p in predictions or maps]
     if any(own):
         human = release_masks(release, dataset, split, options.get("grid", GRID))
         if not human and maps and not compare_maps:
@@ -106,10 +106,11 @@ def compare(
 
 def evaluate_vqa_hat(maps: Sequence[PathLike], folder: PathLike, **options: Unpack[Options]) -> list[Report]:
     """Score maps, named by VQA v1 question id, against a VQA-HAT folder."""
-    _check_counts((), maps := as_paths(maps), (), options)
+    maps = as_paths(maps)
+    _check_counts((), maps, (), options)
     human = vqa_hat_maps(Path(folder), options.get("grid", GRID))
     systems = _systems(maps, list(human), [f"human:vqa-hat/{len(human)}"])
-    _score_pointing(systems, list(map(Path, maps)), [None] * len(maps), human, options)
+    _score_pointing(systems, maps, [None] * len(maps), human, options)
     return _finish(systems, options)
 
 

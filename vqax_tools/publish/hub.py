@@ -83,8 +83,7 @@ class _HubStore:
 
     def download(self, path: str, target: Path, revision: str | None = None) -> bool:
         target.parent.mkdir(parents=True, exist_ok=True)
-        # Hidden, so that what a kill leaves of it is not taken for part of the release.
-        with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as folder:
+        with tempfile.TemporaryDirectory(dir=target.parent) as folder:
             try:
                 fetched = self._api.hf_hub_download(
                     self._repo, path, repo_type="dataset", revision=revision or self._tagged, local_dir=folder
