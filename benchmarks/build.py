@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measure import run, timed
-from tests.support import CLI, SHARED, write_json
+from tests.support.helpers import CLI, SHARED, write_json
 from vqax_tools.build import build
-from vqax_tools.images import probe_image
-from vqax_tools.layout import render_table
+from vqax_tools.io.images import probe_image
+from vqax_tools.io.text_tables import render_table
 
 BASELINE = """
 import io, json, sys

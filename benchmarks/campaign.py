@@ -7,12 +7,12 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.measure import run, timed
-from tests.support import CLI, free_port, picture, text_result, write_explanation
+from tests.support.helpers import CLI, free_port, picture, text_result, write_explanation
 from vqax_annotation.campaign import Campaign
 from vqax_annotation.client import connect
 from vqax_annotation.server import serve
 from vqax_annotation.tasks import task_data
-from vqax_tools.layout import render_table
+from vqax_tools.io.text_tables import render_table
 
 TASKS = 30_000
 

@@ -9,8 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.crashes import JOBS, ON_LABEL_STUDIO, prepared, survive
-from tests.support import free_port, write_tiny_backbone
+from tests.support.crashes import JOBS, ON_LABEL_STUDIO, prepared, survive
+from tests.support.helpers import free_port, write_tiny_backbone
 from vqax_annotation.server import serve
 from vqax_tools.build import build
 from vqax_tools.release.read import Release

@@ -11,11 +11,11 @@ import numpy as np
 import ot
 
 from benchmarks.measure import run, timed
-from tests.support import CLI, SHARED, write_json
+from tests.support.helpers import CLI, SHARED, write_json
 from vqax_tools.build import build
 from vqax_tools.evaluate import evaluate
-from vqax_tools.layout import render_table
-from vqax_tools.masks import to_grid
+from vqax_tools.io.masks import to_grid
+from vqax_tools.io.text_tables import render_table
 from vqax_tools.metrics.emd import emd, ground_distances
 from vqax_tools.metrics.maps import release_masks
 from vqax_tools.metrics.pointing import consensus

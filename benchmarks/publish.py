@@ -7,10 +7,10 @@ from pathlib import Path
 
 from benchmarks.build import write_photos
 from benchmarks.measure import run
-from tests.hub_stand_in import running_hub
-from tests.support import CLI, SHARED, with_report
+from tests.support.helpers import CLI, SHARED, with_report
+from tests.support.hub_stand_in import running_hub
 from vqax_tools.build import build
-from vqax_tools.layout import render_table
+from vqax_tools.io.text_tables import render_table
 from vqax_tools.release.read import Release
 
 PUSH = """

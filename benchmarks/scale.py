@@ -15,7 +15,7 @@ import boto3
 from transformers import Dinov2Config, Dinov2Model
 
 from benchmarks.measure import run, timed
-from tests.support import CLI, edit_json, running_minio, write_export
+from tests.support.helpers import CLI, edit_json, running_minio, write_export
 from vqax_annotation.campaign import Campaign
 from vqax_annotation.collect import collect
 from vqax_annotation.create import create

@@ -12,7 +12,7 @@ from PIL import Image
 from transformers import ResNetConfig, ResNetModel
 
 from benchmarks.measure import timed
-from tests.plain_pjx import plain_loss
+from tests.support.plain_pjx import plain_loss
 from vqax_baselines.examples import Examples, Vocabularies
 from vqax_baselines.features.backbone import Backbone
 from vqax_baselines.features.extract import Features
@@ -22,8 +22,8 @@ from vqax_baselines.models.system import System
 from vqax_baselines.settings import Settings
 from vqax_baselines.stepping import Stepper
 from vqax_baselines.vocabulary import END
-from vqax_tools.layout import render_table
-from vqax_tools.parallel import batched, thread_map
+from vqax_tools.io.parallel import batched, thread_map
+from vqax_tools.io.text_tables import render_table
 from vqax_tools.schema import Row
 
 HARDWARE = Hardware.choose()

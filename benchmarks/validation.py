@@ -4,8 +4,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.faults import EXPLANATIONS, FAULTS, PHOTO, planted, shuffle
-from tests.support import SHARED
+from tests.support.faults import EXPLANATIONS, FAULTS, PHOTO, planted, shuffle
+from tests.support.helpers import SHARED
 from vqax_baselines.validation import validate
 from vqax_tools.build import build
 from vqax_tools.release.read import Release

@@ -20,14 +20,25 @@ os.environ.update(
 
 import hypothesis
 import pytest
+from msgspec.structs import replace
 
-from tests.hub_stand_in import running_hub
-from tests.mirror import running_mirror
-from tests.support import CLI, SHARED, free_port, need, running_minio, use_hub, write_tiny_backbone
+from tests.support.helpers import (
+    CLI,
+    HOSTILE,
+    SHARED,
+    free_port,
+    need,
+    rewrite,
+    running_minio,
+    use_hub,
+    write_tiny_backbone,
+)
+from tests.support.hub_stand_in import running_hub
+from tests.support.mirror import running_mirror, trust
 from vqax_tools.build import build
+from vqax_tools.io import download
 from vqax_tools.release.read import Release
 from vqax_tools.sample import write_sample
-from vqax_tools.sources import catalogue, download
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -75,6 +86,18 @@ def photo_release(tmp_path_factory, shared):
     """325 real test rows with their photos."""
     sources = [shared / "vqax-photos", shared / "coco"]
     return Release(build(tmp_path_factory.mktemp("photos") / "release", splits=["test"], sources=sources).out)
+
+
+@pytest.fixture
+def edited(small_release, tmp_path):
+    def change(parts):
+        first, second, third, *_ = rows = parts["vqa-x", "test"]
+        first.explanations, first.explanation_annotators = [*first.explanations, HOSTILE], [None] * 3 + ["annotator-1"]
+        second.image, second.image_sha256 = rows[-1].image, rows[-1].image_sha256
+        rows[2] = replace(third, id="7", explanations=["it is new"], explanation_annotators=["annotator-1"])
+        del parts["act-x", "val"]
+
+    return rewrite(small_release, tmp_path / "edited", change)
 
 
 @pytest.fixture
@@ -131,10 +154,10 @@ def hub(monkeypatch, tmp_path):
 
 @pytest.fixture
 def mirror(small_sources, tmp_path, monkeypatch):
-    with running_mirror(small_sources, tmp_path) as running:
-        monkeypatch.setattr(catalogue, "CATALOGUE", running.catalogue)
-        monkeypatch.setattr(catalogue, "cache_folder", lambda name: tmp_path / "cache" / name)
-        monkeypatch.setattr("vqax_tools.build.cache_folder", catalogue.cache_folder)
+    with running_mirror(small_sources) as running:
+        trust(running.digests, monkeypatch.setitem)
+        (tmp_path / "cache/downloads").mkdir(parents=True)
+        monkeypatch.setattr("vqax_tools.build.fetch.cache_folder", lambda name: tmp_path / "cache" / name)
         monkeypatch.setattr(download, "FIRST_PAUSE_SECONDS", 0.001)
         monkeypatch.setenv("VQAX_MIRROR", running.url)
         yield running
@@ -155,3 +178,14 @@ def server(tmp_path_factory, request):
                 yield SimpleNamespace(home=home, **started)
             finally:
                 process.terminate()
+
+
+SLOW_FIXTURES = {"server", "minio", "browser", "jar", "tiny_backbone"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """`scripts/test -m quick` selects all that is not slow."""
+    for item in items:
+        is_slow = item.get_closest_marker("slow") or SLOW_FIXTURES & set(getattr(item, "fixturenames", ()))
+        item.add_marker("slow" if is_slow else "quick")

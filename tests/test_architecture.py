@@ -4,12 +4,13 @@ import ast
 
 import pytest
 
-from tests.support import ROOT
+from tests.support.helpers import ROOT
 
 # A part may import those on earlier lines. Modules that are not named here are the base.
 LAYERS = [
+    {"io"},
     {"release"},
-    {"sources", "metrics"},
+    {"datasets", "metrics"},
     {"sample", "evaluate", "publish"},
     {"build", "export", "view"},
     {"pull"},

@@ -8,9 +8,10 @@ from pathlib import Path
 import msgspec
 
 from vqax_tools.errors import VqaxError, counted, first_few
-from vqax_tools.files import PathLike, cache_folder, exclusive, file_sha256, link_or_copy, new_folder, write_file
-from vqax_tools.parallel import thread_map
-from vqax_tools.progress import track
+from vqax_tools.io.atomic import exclusive, new_folder, write_file
+from vqax_tools.io.files import PathLike, cache_folder, file_sha256, link_or_copy
+from vqax_tools.io.parallel import thread_map
+from vqax_tools.io.progress import track
 from vqax_tools.publish.store import Store, open_store
 from vqax_tools.release.manifest import MANIFEST, VALIDATION, Manifest
 from vqax_tools.release.read import Release

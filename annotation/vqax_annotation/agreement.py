@@ -11,7 +11,7 @@ import numpy as np
 from pycocotools import mask as coco_mask
 
 from vqax_annotation.review import Review, Work
-from vqax_tools.masks import GRID
+from vqax_tools.io.masks import GRID
 from vqax_tools.metrics.pointing import against_the_others
 from vqax_tools.metrics.rank_correlation import rank_correlation
 from vqax_tools.schema import words

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import msgspec
 
 from vqax_annotation.settings import read_settings
-from vqax_tools.documents import decode_typed
 from vqax_tools.errors import VqaxError
-from vqax_tools.files import PathLike
+from vqax_tools.io.decoding import decode_typed
+from vqax_tools.io.files import PathLike
+from vqax_tools.release.contributions import CAMPAIGN_SETTINGS
 from vqax_tools.schema import Row, Split
-from vqax_tools.sources.discover import CAMPAIGN_SETTINGS
 
 SETTINGS, TEMPLATE, INSTRUCTIONS = CAMPAIGN_SETTINGS, "template.xml", "instructions.html"
 SECRET, ITEMS, REQUEST = "secret", "items.jsonl", "request.json"

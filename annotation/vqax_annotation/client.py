@@ -14,8 +14,8 @@ from label_studio_sdk import LabelStudio
 from label_studio_sdk.core.api_error import ApiError
 
 from vqax_annotation.server import read_access, server_home
-from vqax_tools.documents import decode_typed
 from vqax_tools.errors import VqaxError
+from vqax_tools.io.decoding import decode_typed
 
 T = TypeVar("T")
 _PAGE = 10_000

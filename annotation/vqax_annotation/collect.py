@@ -11,12 +11,12 @@ from vqax_annotation.agreement import Judgement, agreement, judgement
 from vqax_annotation.campaign import RESULTS, Campaign
 from vqax_annotation.exports import History
 from vqax_annotation.review import Review, TaskMatcher, review
-from vqax_tools.documents import readable_json
 from vqax_tools.errors import VqaxError, counted
-from vqax_tools.files import PathLike, as_paths, exclusive, write_file
-from vqax_tools.sources.campaigns import CampaignResults, Contribution
-from vqax_tools.sources.discover import CAMPAIGN_RESULTS, OUTDATED_MARKER
-from vqax_tools.spreadsheet import write_csv
+from vqax_tools.io.atomic import exclusive, write_file
+from vqax_tools.io.decoding import readable_json
+from vqax_tools.io.files import PathLike, as_paths
+from vqax_tools.io.spreadsheet import write_csv
+from vqax_tools.release.contributions import CAMPAIGN_RESULTS, OUTDATED_MARKER, CampaignResults, Contribution
 
 if TYPE_CHECKING:
     from vqax_annotation.client import Client

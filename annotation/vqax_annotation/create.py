@@ -18,10 +18,11 @@ from vqax_annotation.review import review
 from vqax_annotation.selection import Selection
 from vqax_annotation.settings import Kind
 from vqax_annotation.tasks import task_data
-from vqax_tools.documents import decode_text
 from vqax_tools.errors import VqaxError, require_choice
-from vqax_tools.files import PathLike, exclusive, write_file
-from vqax_tools.parallel import batched
+from vqax_tools.io.atomic import exclusive, write_file
+from vqax_tools.io.decoding import decode_text
+from vqax_tools.io.files import PathLike
+from vqax_tools.io.parallel import batched
 from vqax_tools.schema import Split
 
 _TASKS_PER_IMPORT = 50_000

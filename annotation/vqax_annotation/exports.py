@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from vqax_annotation.campaign import EXPORTS, RESULTS, Campaign
-from vqax_tools.documents import decode_typed
 from vqax_tools.errors import VqaxError
-from vqax_tools.files import write_file
-from vqax_tools.parallel import batched, thread_map
-from vqax_tools.progress import track
-from vqax_tools.sources.discover import CAMPAIGN_RESULTS, OUTDATED_MARKER
+from vqax_tools.io.atomic import write_file
+from vqax_tools.io.decoding import decode_typed
+from vqax_tools.io.parallel import batched, thread_map
+from vqax_tools.io.progress import track
+from vqax_tools.release.contributions import CAMPAIGN_RESULTS, OUTDATED_MARKER
 
 if TYPE_CHECKING:
     from vqax_annotation.client import Client, Project

@@ -11,10 +11,11 @@ from vqax_annotation.client import Client
 from vqax_annotation.server import read_access, server_home
 from vqax_annotation.tasks import served_name
 from vqax_tools.errors import VqaxError
-from vqax_tools.files import link_or_copy, replacing_file
-from vqax_tools.parallel import thread_map
-from vqax_tools.progress import track
-from vqax_tools.s3 import s3_client, split_address
+from vqax_tools.io.atomic import replacing_file
+from vqax_tools.io.files import link_or_copy
+from vqax_tools.io.parallel import thread_map
+from vqax_tools.io.progress import track
+from vqax_tools.io.s3 import s3_client, split_address
 
 _FETCHED_BACK = 8
 

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from vqax_annotation.campaign import Item
 from vqax_tools.errors import VqaxError
-from vqax_tools.images import IMAGE_SUFFIXES, image_key
+from vqax_tools.io.archives import SourceFile, on_disk
+from vqax_tools.io.ids import clean_id
+from vqax_tools.io.photo_names import IMAGE_SUFFIXES, image_key
+from vqax_tools.io.tables import cell_text, read_table
 from vqax_tools.schema import MAX_TEXT_LENGTH, SPLITS, VALID_ID, Row, Split
-from vqax_tools.sources.archives import SourceFile, on_disk
-from vqax_tools.tables import cell_text, clean_id, read_table
 
 _COLUMNS = {
     "image": ("image", "image_file", "image_path", "file_name", "file", "path", "photo"),
@@ -30,7 +31,7 @@ def read_own_items(path: Path) -> tuple[list[Item], dict[str, SourceFile]]:
     items: dict[str, Item] = {}
     first_use: dict[str, Item] = {}
     photos = {}
-    for where, values in read_table(path.read_bytes(), str(path), _COLUMNS, required=("image", "answer")):
+    for where, values in read_table(path.read_bytes(), str(path), _COLUMNS, required=("image", "answer")).records:
         cells = {column: cell_text(values.get(column), where, column).strip() for column in _COLUMNS}
         if empty := [column for column in ("image", "answer") if not cells[column]]:
             raise VqaxError(f"{where}: the {empty[0]} is empty. Fill it in or remove the row.")

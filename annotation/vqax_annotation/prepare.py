@@ -3,6 +3,7 @@
 import hashlib
 import secrets
 from collections.abc import Mapping
+from contextlib import ExitStack
 from importlib.resources import files
 from pathlib import Path
 
@@ -13,15 +14,16 @@ from vqax_annotation.own_items import read_own_items
 from vqax_annotation.selection import Selection, select, source_dataset
 from vqax_annotation.settings import Kind, Settings
 from vqax_tools.errors import VqaxError
-from vqax_tools.files import is_inside, new_folder
-from vqax_tools.images import decode_image, image_key, probe_image
-from vqax_tools.parallel import thread_map
-from vqax_tools.progress import track
+from vqax_tools.io.archives import SourceFile, prefetch
+from vqax_tools.io.atomic import new_folder
+from vqax_tools.io.files import is_inside
+from vqax_tools.io.images import decode_image, probe_image
+from vqax_tools.io.parallel import thread_map
+from vqax_tools.io.photo_names import image_key
+from vqax_tools.io.progress import track
+from vqax_tools.release.photos import open_photos
 from vqax_tools.release.read import Release
 from vqax_tools.schema import SPLITS, Row, Split
-from vqax_tools.sources.archives import SourceFile, prefetch
-from vqax_tools.sources.discover import Sources
-from vqax_tools.sources.photos import find_photos
 
 
 def prepare(
@@ -29,9 +31,9 @@ def prepare(
 ) -> list[str]:
     """Choose the items, copy their photos, and write the settings and templates. Returns notes on the choice."""
     notes: list[str] = []
-    with new_folder(folder) as staging, Sources() as sources:
+    with new_folder(folder) as staging, ExitStack() as stack:
         if isinstance(source, Selection):
-            items, photos, generated = _from_release(kind, source, sources, notes)
+            items, photos, generated = _from_release(kind, source, stack, notes)
         elif kind == "judge":
             raise VqaxError("A judge campaign needs --release and --predictions, not --items.")
         else:
@@ -67,29 +69,24 @@ def prepare(
 
 
 def _from_release(
-    kind: Kind, selection: Selection, sources: Sources, notes: list[str]
+    kind: Kind, selection: Selection, stack: ExitStack, notes: list[str]
 ) -> tuple[list[Item], dict[str, SourceFile], bool]:
     release = Release(selection.release)
     dataset = source_dataset(kind, selection, release)
-    photos = find_photos(release, selection.photos, sources)
-    can_download = selection.download and dataset in ("vqa", "vqa-x")
-    items = select(
-        kind, selection, release, dataset, lambda row: can_download or image_key(row.image_file) in photos, notes
-    )
+    index = stack.enter_context(open_photos(release, selection.photos))
+    can_download = selection.download and release.info(dataset).downloads_photos
+    items = select(kind, selection, release, dataset, lambda row: can_download or index.find(row), notes)
+    rows = [row for item in items for row in (item.row, item.contrast) if row]
     if can_download:
-        from vqax_tools.sources.catalogue import Catalogue
+        from vqax_tools.build import download_photos
 
-        rows = [
-            row
-            for item in items
-            for row in (item.row, item.contrast)
-            if row and image_key(row.image_file) not in photos
-        ]
-        if failures := Catalogue().fetch_photos(sources, rows):
+        downloaded = download_photos(dataset, [row for row in rows if not index.find(row)])
+        if failures := downloaded.failures:
             raise VqaxError(
                 f"{len(failures):,} photos could not be downloaded, such as {min(failures.values())}. Run again."
             )
-        photos = find_photos(release, (), sources)
+        index = index.plus(downloaded.files)
+    photos = {image_key(row.image_file): file for row in rows if (file := index.find(row))}
     return items, photos, release.manifest.generated
 
 

@@ -9,8 +9,8 @@ import msgspec
 import numpy as np
 from pycocotools import mask as coco_mask
 
-from vqax_tools.files import write_file
-from vqax_tools.masks import GRID, Grey, encode_mask, to_coco_rle, to_grid
+from vqax_tools.io.atomic import write_file
+from vqax_tools.io.masks import GRID, Grey, encode_mask, to_coco_rle, to_grid
 
 _OPAQUE_ENOUGH = 127
 """Strokes are anti-aliased. Counting every touched pixel would fatten thin ones by a tenth."""

@@ -12,7 +12,7 @@ from vqax_annotation.campaign import SETTINGS, Campaign, Item
 from vqax_annotation.settings import Kind
 from vqax_tools.errors import VqaxError
 from vqax_tools.evaluate.predictions import predicted_dataset, read_predictions
-from vqax_tools.files import PathLike, as_paths
+from vqax_tools.io.files import PathLike, as_paths
 from vqax_tools.metrics.accuracy import is_true_answer
 from vqax_tools.release.read import Release
 from vqax_tools.schema import EXPLAINED, EXPLAINED_FORM, POOLS, SPLITS, TEXT_COLUMNS, Dataset, Row, Split

@@ -16,9 +16,10 @@ import httpx
 import msgspec
 import platformdirs
 
-from vqax_tools.documents import decode_typed, readable_json
 from vqax_tools.errors import VqaxError
-from vqax_tools.files import PathLike, cache_folder, exclusive, replacing_file
+from vqax_tools.io.atomic import exclusive, replacing_file
+from vqax_tools.io.decoding import decode_typed, readable_json
+from vqax_tools.io.files import PathLike, cache_folder
 
 VERSION = "1.23.2"
 ACCESS_FILE = "access.json"

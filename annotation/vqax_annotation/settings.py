@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 import tomli_w
 
-from vqax_tools.documents import decode_text
 from vqax_tools.errors import VqaxError, require_known_version
+from vqax_tools.io.decoding import decode_text
 from vqax_tools.schema import Split
 
 FORMAT_VERSION = 1

@@ -11,7 +11,8 @@ from vqax_annotation.client import connect
 from vqax_annotation.collect import synchronize
 from vqax_annotation.exports import History
 from vqax_annotation.review import Work
-from vqax_tools.files import PathLike, exclusive
+from vqax_tools.io.atomic import exclusive
+from vqax_tools.io.files import PathLike
 
 _RECENT = 500
 

@@ -12,9 +12,10 @@ import torch
 from vqax_baselines.examples import Vocabularies
 from vqax_baselines.models.system import System
 from vqax_baselines.settings import Settings
-from vqax_tools.documents import decode_stored
 from vqax_tools.errors import VqaxError
-from vqax_tools.files import PathLike, replacing_file
+from vqax_tools.io.atomic import replacing_file
+from vqax_tools.io.decoding import decode_stored
+from vqax_tools.io.files import PathLike
 from vqax_tools.schema import Dataset, Split
 
 FORMAT_VERSION = 1

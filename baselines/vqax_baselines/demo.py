@@ -11,7 +11,7 @@ from vqax_baselines.validation import validate
 from vqax_tools.build import build
 from vqax_tools.evaluate import evaluate
 from vqax_tools.evaluate.report import Report
-from vqax_tools.files import PathLike
+from vqax_tools.io.files import PathLike
 from vqax_tools.publish import publish
 from vqax_tools.release.read import Release
 from vqax_tools.release.validation import Verdict, current_validation

@@ -15,7 +15,7 @@ from vqax_baselines.hardware import Hardware
 from vqax_baselines.models.system import Stage, System
 from vqax_baselines.stepping import Stepper
 from vqax_tools.errors import VqaxError
-from vqax_tools.progress import track
+from vqax_tools.io.progress import track
 
 _WARM_UP_STEPS = 2
 

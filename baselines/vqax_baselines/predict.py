@@ -15,9 +15,10 @@ from vqax_baselines.hardware import Hardware
 from vqax_baselines.inference import Output, infer
 from vqax_tools.errors import VqaxError
 from vqax_tools.evaluate.predictions import ANSWER_MAPS, EXPLANATION_MAPS, PREDICTIONS_FILE
-from vqax_tools.files import PathLike, replacing_file, replacing_folder
-from vqax_tools.images import decode_image
-from vqax_tools.progress import track
+from vqax_tools.io.atomic import replacing_file, replacing_folder
+from vqax_tools.io.files import PathLike
+from vqax_tools.io.images import decode_image
+from vqax_tools.io.progress import track
 from vqax_tools.release.read import Release, open_release
 from vqax_tools.schema import Row, Split
 

@@ -12,7 +12,7 @@ from vqax_baselines.train import train
 from vqax_tools.evaluate import compare, evaluate
 from vqax_tools.evaluate.predictions import ANSWER_MAPS
 from vqax_tools.evaluate.report import Report
-from vqax_tools.files import PathLike
+from vqax_tools.io.files import PathLike
 from vqax_tools.release.read import Release, open_release
 from vqax_tools.schema import Dataset, Split
 

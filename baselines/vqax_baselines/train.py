@@ -19,7 +19,8 @@ from vqax_baselines.hardware import Hardware, joined
 from vqax_baselines.models.system import Stage, System
 from vqax_baselines.settings import Model, Preset, Settings, make_settings
 from vqax_tools.errors import VqaxError
-from vqax_tools.files import PathLike, exclusive, write_file
+from vqax_tools.io.atomic import exclusive, write_file
+from vqax_tools.io.files import PathLike
 from vqax_tools.release.read import Release, open_release
 from vqax_tools.schema import Dataset, Row, Split
 

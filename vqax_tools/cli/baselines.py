@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from vqax_tools.cli.app import DatasetOption, Json, PhotosOption, ReleaseArgument, SeedOption, app
+from vqax_tools.cli.options import DatasetOption, Json, PhotosOption, ReleaseArgument, SeedOption, app
 from vqax_tools.cli.output import note_lines, report
-from vqax_tools.layout import TableStyle, cell
+from vqax_tools.io.text_tables import TableStyle, cell
 from vqax_tools.schema import Split
 
 _Preset = Annotated[Literal["quick", "paper"], typer.Option(help="quick takes minutes on a CPU.")]

@@ -8,13 +8,13 @@ from typing import Annotated, Literal
 
 import typer
 
-from vqax_tools.cli.app import DatasetOption, Json, PhotosOption, SeedOption, app
+from vqax_tools.cli.options import App, DatasetOption, Json, PhotosOption, SeedOption, app
 from vqax_tools.cli.output import note_lines, report
 from vqax_tools.errors import VqaxError, counted
-from vqax_tools.layout import cell, render_table
+from vqax_tools.io.text_tables import cell, render_table
 from vqax_tools.schema import SPLITS, Split
 
-campaign = typer.Typer(no_args_is_help=True, help="Collect explanations, masks and judgements in Label Studio.")
+campaign = App("Collect explanations, masks and judgements in Label Studio.")
 app.add_typer(campaign, name="campaign")
 
 _Folder = Annotated[Path, typer.Argument(metavar="CAMPAIGN", help="The campaign's folder.")]

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from vqax_tools.cli.app import DatasetOption, Json, SeedOption, app
+from vqax_tools.cli.options import DatasetOption, Json, SeedOption, app
 from vqax_tools.cli.output import report
-from vqax_tools.layout import TableStyle
+from vqax_tools.io.text_tables import TableStyle
 from vqax_tools.schema import Split
 
 

@@ -1,19 +1,23 @@
-"""Commands that make and inspect releases."""
+"""Commands that make, inspect and convert releases."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from vqax_tools.cli.app import DatasetChoice, Json, ReleaseArgument, SplitChoice, app
+from vqax_tools.cli.options import Json, ReleaseArgument, SplitChoice, app
 from vqax_tools.cli.output import finding_lines, note_lines, report
-from vqax_tools.layout import render_table
-from vqax_tools.schema import DATASETS, SPLITS, ImageMode
+from vqax_tools.datasets.registry import DATASETS
+from vqax_tools.errors import counted, first_few
+from vqax_tools.io.text_tables import render_table
+from vqax_tools.schema import SPLITS, ImageMode
+
+_DATASET_HELP = f"{', '.join(DATASETS)}, or one of the sources' own. Repeatable. Default: each one found."
 
 
 @app.command()
 def build(
-    dataset: Annotated[list[DatasetChoice] | None, typer.Option(help="Repeatable. Default: each one found.")] = None,
+    dataset: Annotated[list[str] | None, typer.Option(metavar="NAME", help=_DATASET_HELP)] = None,
     split: Annotated[list[SplitChoice] | None, typer.Option(help="Repeatable. Default: each one found.")] = None,
     sources: Annotated[list[Path] | None, typer.Option(help="A folder, file, archive or release. Repeatable.")] = None,
     out: Annotated[Path | None, typer.Option(help="Default: release, or sample-release with --sample.")] = None,
@@ -21,6 +25,7 @@ def build(
     download: Annotated[bool, typer.Option("--download", help="Fetch what --sources lack.")] = False,
     mirror: Annotated[str | None, typer.Option(help="Download from this address. Default: $VQAX_MIRROR.")] = None,
     skip_invalid: Annotated[bool, typer.Option("--skip-invalid", help="Build the valid rows; list the rest.")] = False,
+    replace: Annotated[bool, typer.Option("--replace", help="Go on even if part of --out would be lost.")] = False,
     sample: Annotated[bool, typer.Option("--sample", help="Build a small generated corpus, offline.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -29,25 +34,34 @@ def build(
 
     result = build(
         out or ("sample-release" if sample else "release"),
-        datasets=[name for name in DATASETS if name in (dataset or ())],
+        datasets=dataset or (),
         splits=[name for name in SPLITS if name in (split or ())],
         sources=sources or (),
         images=images,
         download=download,
         mirror=mirror,
         skip_invalid=skip_invalid,
+        replace=replace,
         sample=sample,
     )
-    counts = [(p.name, p.counts.rows, p.counts.images, p.counts.explanations, p.counts.masks) for p in result.parts]
+    table = []
+    rejected = []
+    for part in result.parts:
+        table.append((part.name, part.counts.rows, part.counts.images, part.counts.explanations, part.counts.masks))
+        rejected += [f"rejected: {part.name} {entry.id}: {entry.reason} ({entry.source})" for entry in part.rejected]
+    summary = f"{'Unchanged:' if result.unchanged else 'Wrote'} {result.out} (digest {result.digest[:12]})."
+    if not result.ok:
+        summary += " It has errors, so do not use it as it is: mend its sources, and build again."
     report(
         result,
         as_json,
-        render_table(("Split", "Rows", "Images", "Explanations", "Masks"), counts),
-        *(f"rejected: {p.name} {r.id}: {r.reason} ({r.source})" for p in result.parts for r in p.rejected),
+        render_table(("Split", "Rows", "Images", "Explanations", "Masks"), table),
+        *rejected,
         *finding_lines(result.findings),
         *note_lines(result.notes),
-        f"{'Unchanged:' if result.unchanged else 'Wrote'} {result.out} (digest {result.digest[:12]}).",
+        summary,
     )
+    raise typer.Exit(0 if result.ok else 1)
 
 
 @app.command()
@@ -56,7 +70,10 @@ def check(release: ReleaseArgument, as_json: Json = False) -> None:
     from vqax_tools.release.check import check
 
     result = check(release)
-    verdict = f"{release} is sound: {result.rows:,} rows." if result.ok else f"{release} failed. Fix it and rebuild."
+    if result.ok:
+        verdict = f"{release} is sound: {counted(result.rows, 'row')}."
+    else:
+        verdict = f"{release} failed. Fix it and rebuild."
     report(result, as_json, *finding_lines(result.findings), verdict)
     raise typer.Exit(0 if result.ok else 1)
 
@@ -67,12 +84,52 @@ def stats(release: ReleaseArgument, as_json: Json = False) -> None:
     from vqax_tools.release.stats import stats
 
     result = stats(release)
-    header = ("Split", "Images", "Rows", "Unique questions", "Answers", "Explanations", "Masks", "Vocabulary", "Words")
-    rows = [
-        (
-            *(f"{s.dataset}/{s.split}", s.images, s.rows, s.unique_questions, s.answers, s.explanations, s.masks),
-            *(s.vocabulary, f"{s.mean_words:.1f} ({s.min_words}-{s.max_words})" if s.mean_words else None),
+    lines = []
+    for split in result.splits:
+        lengths = f"{split.mean_words:.1f} ({split.min_words}-{split.max_words})" if split.mean_words else None
+        lines.append(
+            {
+                "Split": f"{split.dataset}/{split.split}",
+                "Images": split.images,
+                "Rows": split.rows,
+                "Unique questions": split.unique_questions,
+                "Answers": split.answers,
+                "Explanations": split.explanations,
+                "Masks": split.masks,
+                "Vocabulary": split.vocabulary,
+                "Words": lengths,
+            }
         )
-        for s in result.splits
-    ]
-    report(result, as_json, render_table(header, rows))
+    report(result, as_json, render_table(list(lines[0]), [list(line.values()) for line in lines]))
+
+
+@app.command()
+def diff(old: Path, new: Path, as_json: Json = False) -> None:
+    """List the rows that were added, removed or changed."""
+    from vqax_tools.release.diff import diff
+
+    result = diff(old, new)
+    lines = []
+    for split in result.splits:
+        name = f"{split.dataset}/{split.split}"
+        for verb, ids in (("added", split.added), ("removed", split.removed), ("changed", list(split.changed))):
+            if ids:
+                lines.append(f"{name}: {len(ids):,} {verb} ({first_few(ids)})")
+        lines += [f"  {column}: {count:,}" for column, count in split.columns.items()]
+        if split.photos:
+            lines.append(f"{name}: the photos are now {split.photos}")
+    report(result, as_json, *(lines or ["The releases have the same rows."]))
+
+
+@app.command()
+def export(
+    release: ReleaseArgument,
+    format: Annotated[Literal["original", "nlxgpt", "coco", "csv"], typer.Option()],
+    out: Annotated[Path, typer.Option(help="A new folder.")],
+    as_json: Json = False,
+) -> None:
+    """Convert a release for existing code."""
+    from vqax_tools.export import export
+
+    result = export(release, format, out)
+    report(result, as_json, *note_lines(result.notes), f"Wrote {counted(result.rows, 'row')} to {out}.")

@@ -18,8 +18,8 @@ from vqax_tools.evaluate.predictions import (
 )
 from vqax_tools.evaluate.report import Report
 from vqax_tools.evaluate.system import Subset, System, score_predictions
-from vqax_tools.files import PathLike, as_paths
-from vqax_tools.masks import GRID
+from vqax_tools.io.files import PathLike, as_paths
+from vqax_tools.io.masks import GRID
 from vqax_tools.metrics import bootstrap, pointing
 from vqax_tools.metrics.maps import HumanMaps, MapFiles, release_masks, vqa_hat_maps
 from vqax_tools.release.read import Release, open_release

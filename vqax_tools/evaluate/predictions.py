@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Literal
 
 from vqax_tools.errors import VqaxError, first_few
-from vqax_tools.files import PathLike
+from vqax_tools.io.files import PathLike
+from vqax_tools.io.ids import IdMatcher, clean_id
+from vqax_tools.io.tables import Record, cell_text, read_table
 from vqax_tools.metrics.accuracy import normalize_answer, short_label
 from vqax_tools.release.read import Release
 from vqax_tools.schema import EXPLAINED, MAX_TEXT_LENGTH, Dataset, Row
-from vqax_tools.tables import IdMatcher, Record, cell_text, clean_id, read_table
 
 Captions = Literal["auto", "full", "explanation"]
 Explains = Literal["predicted", "true", "unstated"]
@@ -110,7 +111,7 @@ def _read_records(path: Path) -> tuple[Path, list[Record]]:
     file = path / PREDICTIONS_FILE if path.is_dir() else path
     if path.is_dir() and not file.exists():
         raise VqaxError(f"{path} has no {PREDICTIONS_FILE}. Give a file, or a folder that `vqax-tools predict` wrote.")
-    if not (records := read_table(file.read_bytes(), str(file), _COLUMNS, required=["id"])):
+    if not (records := read_table(file.read_bytes(), str(file), _COLUMNS, required=["id"]).records):
         raise VqaxError(f"{file} has no rows. Write the predictions again.")
     return file, records
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from vqax_tools.layout import TableStyle, render_table
+from vqax_tools.io.text_tables import TableStyle, render_table
 from vqax_tools.metrics.pointing import PointingScores
 from vqax_tools.metrics.robustness import Variation
 

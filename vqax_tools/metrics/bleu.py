@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from vqax_tools.masks import Floats
+from vqax_tools.io.masks import Floats
 from vqax_tools.metrics.ngrams import ORDERS, NGrams
 from vqax_tools.metrics.score import Score
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vqax_tools.masks import Floats
+from vqax_tools.io.masks import Floats
 from vqax_tools.metrics.score import Score
 
 _WEIGHTS_AT_ONCE = 1 << 18

@@ -4,9 +4,9 @@ from functools import cache
 
 import numpy as np
 
-from vqax_tools.masks import Floats
+from vqax_tools.io.masks import Floats
+from vqax_tools.io.parallel import thread_map
 from vqax_tools.metrics.score import Score
-from vqax_tools.parallel import thread_map
 
 
 def emd(these: Floats, those: Floats) -> Score:

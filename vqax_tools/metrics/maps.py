@@ -13,10 +13,10 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vqax_tools.arrays import read_array
 from vqax_tools.errors import VqaxError, first_few
-from vqax_tools.masks import Floats, decode_mask, to_grid
-from vqax_tools.parallel import thread_map
+from vqax_tools.io.arrays import read_array
+from vqax_tools.io.masks import Floats, decode_mask, to_grid
+from vqax_tools.io.parallel import thread_map
 from vqax_tools.release.read import Release
 
 HumanMaps = dict[str, Floats]

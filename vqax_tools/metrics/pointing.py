@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
-from vqax_tools.masks import Floats, to_grid
+from vqax_tools.io.masks import Floats, to_grid
 from vqax_tools.metrics.emd import emd
 from vqax_tools.metrics.rank_correlation import rank_correlation
 from vqax_tools.metrics.score import Score

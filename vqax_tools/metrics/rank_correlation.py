@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vqax_tools.masks import Floats
+from vqax_tools.io.masks import Floats
 from vqax_tools.metrics.score import Score
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vqax_tools.masks import Floats
+from vqax_tools.io.masks import Floats
 
 
 @dataclass(frozen=True)

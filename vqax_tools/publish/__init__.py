@@ -9,7 +9,7 @@ from typing import Literal
 import msgspec
 
 from vqax_tools.errors import VqaxError
-from vqax_tools.files import PathLike, cache_folder
+from vqax_tools.io.files import PathLike, cache_folder
 from vqax_tools.publish.package import pack
 from vqax_tools.publish.store import open_store, parse_target, tag_taken
 from vqax_tools.release.manifest import VALIDATION

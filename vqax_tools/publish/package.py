@@ -10,9 +10,10 @@ from typing import Any
 import msgspec
 import pyarrow.compute as pc
 
-from vqax_tools.documents import readable_json
 from vqax_tools.errors import VqaxError
-from vqax_tools.files import link_or_copy, write_file
+from vqax_tools.io.atomic import write_file
+from vqax_tools.io.decoding import readable_json
+from vqax_tools.release.card_edits import card_edits
 from vqax_tools.release.manifest import CARD, CROISSANT, MANIFEST, VALIDATION, Manifest
 from vqax_tools.release.read import Release
 from vqax_tools.release.shards import write_part
@@ -24,7 +25,7 @@ _PRIVATE = {
     "an access token": r"\bhf_[A-Za-z0-9]{30,}|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|\beyJ[\w-]{10,}\.eyJ|://[^/\s:]+:[^/\s]+@",
     "a local path": r"(?:^|[\s\"'(=])(?:/(?:home|Users|root|tmp|mnt|var|data)/\S|(?:/[\w.-]+){3}|[A-Za-z]:\\\w|~/\w)|file://",
 }
-_FREE_TEXT = [name for name in TEXT_COLUMNS if name not in ("image_sha256", "width", "height")]
+_FREE_TEXT = [name for name in TEXT_COLUMNS if name not in ("image_sha256", "width", "height", "extra")]
 
 
 @dataclass(frozen=True)
@@ -40,12 +41,13 @@ class Package:
 
 def pack(release: Release, scratch: Path, publication: Mapping[str, Any], *, strip_photos: bool) -> Package:
     _refuse_private_text(release)
+    original = release
     if strip_photos and any(part.embedded for part in release.parts()):
         release = _linked(release, scratch)
     manifest = copy.deepcopy(release.manifest)
     for part in manifest.parts:
         part.rejected = []  # reasons can quote a local file or a mirror; the findings keep the ids
-    write_documents(scratch, manifest, publication)
+    manifest = write_documents(scratch, manifest, publication=publication, edits=card_edits(original))
     documents = [CARD, CROISSANT, MANIFEST]
     if publication["validation"]:
         write_file(scratch / VALIDATION, readable_json(publication["validation"]))
@@ -54,7 +56,10 @@ def pack(release: Release, scratch: Path, publication: Mapping[str, Any], *, str
         for what, pattern in _PRIVATE.items():
             if found := re.search(pattern, (scratch / name).read_text(encoding="utf-8")):
                 raise VqaxError(f"{name} would hold {what} ({found[0][:12]}...). Rename the source that it is from.")
-    files = {path: release.file(path) for path in manifest.shard_paths}
+    files = {path: scratch / path for path in manifest.shard_paths}
+    for path, file in files.items():
+        if not file.exists():
+            release.shard(path).lend_as(file)
     return Package(manifest, files | {name: scratch / name for name in documents})
 
 
@@ -63,13 +68,17 @@ def _linked(release: Release, scratch: Path) -> Release:
     for part in release.parts():
         if part.embedded:
             rows = release.rows(part.dataset, part.split, (*TEXT_COLUMNS, "masks"))
-            shards = write_part(scratch, part.dataset, part.split, rows, embedded=False).shards
+            shards = write_part(
+                scratch, release.info(part.dataset), part.split, rows, embedded=False, list_feature=part.list_feature
+            ).shards
             part = msgspec.structs.replace(part, embedded=False, shards=shards)
         else:
             for shard in part.shards:
-                link_or_copy(release.file(shard.path), scratch / shard.path)
+                release.shard(shard.path).save_as(scratch / shard.path)
         parts.append(part)
-    return finish_release(scratch, parts, generated=release.manifest.generated, linked_from=release.digest)
+    return finish_release(
+        scratch, release.manifest.datasets, parts, generated=release.manifest.generated, linked_from=release.digest
+    )
 
 
 def _refuse_private_text(release: Release) -> None:

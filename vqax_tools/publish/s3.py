@@ -12,13 +12,14 @@ from botocore import UNSIGNED
 from botocore.config import Config
 from botocore.exceptions import ClientError
 
-from vqax_tools.files import file_sha256, replacing_file
-from vqax_tools.parallel import thread_map
-from vqax_tools.progress import progress_bar
+from vqax_tools.io.atomic import replacing_file
+from vqax_tools.io.files import file_sha256
+from vqax_tools.io.parallel import thread_map
+from vqax_tools.io.progress import progress_bar
+from vqax_tools.io.s3 import s3_client, split_address
 from vqax_tools.publish.package import Package
 from vqax_tools.publish.store import needs_public, tag_taken
 from vqax_tools.release.manifest import MANIFEST, Manifest, decode_manifest, is_manifest
-from vqax_tools.s3 import s3_client, split_address
 
 _CLAIM, _PROBE = ".claim", ".vqax-probe"
 _ABSENT = ("404", "NoSuchKey")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from vqax_tools.documents import readable_json
+from vqax_tools.io.decoding import readable_json
 from vqax_tools.release.card import title
 from vqax_tools.release.columns import columns
 from vqax_tools.release.manifest import Manifest, Part
@@ -24,7 +24,14 @@ _CONTEXT = {
     "dataType": {"@id": "cr:dataType", "@type": "@vocab"},
     "examples": {"@id": "cr:examples", "@type": "@json"},
 } | {term: f"cr:{term}" for term in _TERMS.split()}
-_TYPES = {"string": "sc:Text", "int32": "sc:Integer", "image": "sc:ImageObject"}
+_TYPES = {
+    "string": "sc:Text",
+    "int32": "sc:Integer",
+    "int64": "sc:Integer",
+    "float64": "sc:Float",
+    "bool": "sc:Boolean",
+    "image": "sc:ImageObject",
+}
 
 
 def render_croissant(manifest: Manifest) -> bytes:
@@ -36,7 +43,7 @@ def render_croissant(manifest: Manifest) -> bytes:
         "description": f"Decisions about images, with explanations and masks. Content digest {manifest.digest}.",
         "citeAs": "Park et al., Multimodal Explanations: Justifying Decisions and Pointing to the Evidence, CVPR 2018",
         "distribution": [_file_set(part) for part in manifest.parts],
-        "recordSet": [_record_set(part) for part in manifest.parts],
+        "recordSet": [_record_set(manifest, part) for part in manifest.parts],
     }
     return readable_json(document)
 
@@ -50,10 +57,10 @@ def _file_set(part: Part) -> dict[str, Any]:
     }
 
 
-def _record_set(part: Part) -> dict[str, Any]:
+def _record_set(manifest: Manifest, part: Part) -> dict[str, Any]:
     name = f"{part.dataset}-{part.split}"
     fields = []
-    for column in columns(part.embedded):
+    for column in columns(manifest.info(part.dataset), part.embedded):
         source: dict[str, Any] = {"fileSet": {"@id": f"{name}-files"}, "extract": {"column": column.name}}
         if column.kind == "image":
             source["transform"] = {"jsonPath": "bytes"}

@@ -1,20 +1,21 @@
-"""`diff`: the rows that differ between two releases. Photos are compared by digest, and never read."""
+"""`diff`: the rows that differ between two releases. Photos are compared by their digests."""
 
 from collections import Counter, defaultdict
+from typing import NamedTuple
 
 import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vqax_tools.files import PathLike
-from vqax_tools.release.columns import arrow_schema
+from vqax_tools.io.files import PathLike
 from vqax_tools.release.manifest import Part
 from vqax_tools.release.read import Release, open_release
-
-_SCHEMA = arrow_schema(embedded=False).remove_metadata()
+from vqax_tools.schema import TEXT_COLUMNS
 
 
 class SplitDiff(msgspec.Struct):
+    """How one split differs. A row that moved to another split is removed from one and added to the other."""
+
     dataset: str
     split: str
     added: list[str]
@@ -28,51 +29,101 @@ class SplitDiff(msgspec.Struct):
 
 
 class Diff(msgspec.Struct):
+    """What `diff` found."""
+
     old: str
+    """The old release's digest."""
     new: str
     splits: list[SplitDiff]
     """Only those that differ."""
 
 
+class _Version(NamedTuple):
+    """One release's version of a split."""
+
+    release: Release
+    part: Part | None
+
+
 def diff(old: Release | PathLike, new: Release | PathLike) -> Diff:
-    """A row that moved to another split is removed from one and added to the other."""
-    old, new = open_release(old), open_release(new)
-    before, after = ({part.name: part for part in release.parts()} for release in (old, new))
+    """List the rows that were added, removed or changed.
+
+    Args:
+        old: A release, or its folder.
+        new: The release to compare it with.
+
+    Raises:
+        VqaxError: One of them is not a release, or is damaged.
+    """
+    old = open_release(old)
+    new = open_release(new)
+    old.verify()
+    new.verify()
+    old_parts = {part.name: part for part in old.parts()}
+    new_parts = {part.name: part for part in new.parts()}
     splits = []
-    for name, part in (before | after).items():
-        was, now = before.get(name), after.get(name)
-        same = _digests(old, was) & _digests(new, now)
-        added, removed, changed = _compare(_table(old, was, same), _table(new, now, same))
-        photos = ("embedded" if now.embedded else "linked") if was and now and was.embedded != now.embedded else None
-        if added or removed or changed or photos:
-            columns = Counter(column for columns in changed.values() for column in columns)
-            splits.append(SplitDiff(part.dataset, part.split, added, removed, changed, dict(columns), photos))
+    for name, part in (old_parts | new_parts).items():
+        split = _split_diff(part, _Version(old, old_parts.get(name)), _Version(new, new_parts.get(name)))
+        if split.added or split.removed or split.changed or split.photos:
+            splits.append(split)
     return Diff(old.digest, new.digest, splits)
 
 
-def _digests(release: Release, part: Part | None) -> set[str]:
-    return {release.manifest.files[shard.path].sha256 for shard in part.shards} if part else set()
+def without_shards_of(release: Release, part: Part, other: Release) -> Part:
+    """`part`, less the shards that `other` has too, in the same split. Their rows cannot differ."""
+    if not other.has(part.dataset, part.split):
+        return part
+    in_other = {other.manifest.files[shard.path].sha256 for shard in other.part(part.dataset, part.split).shards}
+    shards = [shard for shard in part.shards if release.manifest.files[shard.path].sha256 not in in_other]
+    return msgspec.structs.replace(part, shards=shards)
 
 
-def _table(release: Release, part: Part | None, skipped: set[str]) -> pa.Table:
-    batches = []
-    if part:
-        shards = [shard for shard in part.shards if release.manifest.files[shard.path].sha256 not in skipped]
-        batches = list(release.batches(msgspec.structs.replace(part, shards=shards), _SCHEMA.names))
-    return pa.Table.from_batches(batches, None if batches else _SCHEMA)
+def _split_diff(part: Part, old: _Version, new: _Version) -> SplitDiff:
+    old_table = _rows_that_may_differ(old, new.release)
+    new_table = _rows_that_may_differ(new, old.release)
+    is_kept = pc.is_in(old_table["id"], new_table["id"])
+    is_known = pc.is_in(new_table["id"], old_table["id"])
+    changed = _changed_columns(old_table, new_table.filter(is_known))
+    photos = None
+    if old.part and new.part and old.part.embedded != new.part.embedded:
+        photos = "embedded" if new.part.embedded else "linked"
+    return SplitDiff(
+        dataset=part.dataset,
+        split=part.split,
+        added=new_table["id"].filter(pc.invert(is_known)).to_pylist(),
+        removed=old_table["id"].filter(pc.invert(is_kept)).to_pylist(),
+        changed=changed,
+        columns=dict(Counter(column for columns in changed.values() for column in columns)),
+        photos=photos,
+    )
 
 
-def _compare(old: pa.Table, new: pa.Table) -> tuple[list[str], list[str], dict[str, list[str]]]:
-    places = pc.index_in(new["id"], old["id"])
-    added = new["id"].filter(places.is_null()).to_pylist()
-    removed = old["id"].filter(pc.invert(pc.is_in(old["id"], new["id"]))).to_pylist()
+def _rows_that_may_differ(version: _Version, other: Release) -> pa.Table:
+    if not version.part:
+        return pa.Table.from_batches([], pa.schema({"id": pa.string()}))
+    schema = version.release.schema(version.part, [*TEXT_COLUMNS, "masks"])
+    part = without_shards_of(version.release, version.part, other)
+    return pa.Table.from_batches(list(version.release.batches(part, schema.names)), schema)
+
+
+def _changed_columns(old: pa.Table, new: pa.Table) -> dict[str, list[str]]:
+    """For each row of `new` that differs from the row of `old` with its id, the columns that do."""
+    if not len(new):
+        return {}
+    old = old.take(pc.index_in(new["id"], old["id"]))  # in the order of the new rows
+    ids = new["id"].to_pylist()
     changed = defaultdict(list)
-    if len(added) < len(new):
-        old, new = old.take(places.drop_null()), new.filter(places.is_valid())
-        ids = new["id"].to_pylist()
-        for name in _SCHEMA.names:
-            if not old[name].equals(new[name]):
-                for row_id, was, now in zip(ids, old[name].to_pylist(), new[name].to_pylist(), strict=True):
-                    if was != now:
-                        changed[row_id].append("image" if name == "image_sha256" and was and now else name)
-    return added, removed, dict(changed)
+    for name in dict.fromkeys(old.column_names + new.column_names):
+        old_column = _column_or_nulls(old, name)
+        new_column = _column_or_nulls(new, name)
+        if old_column.equals(new_column):
+            continue
+        for row_id, old_value, new_value in zip(ids, old_column.to_pylist(), new_column.to_pylist(), strict=True):
+            if old_value != new_value:
+                is_another_photo = name == "image_sha256" and old_value and new_value
+                changed[row_id].append("image" if is_another_photo else name)
+    return dict(changed)
+
+
+def _column_or_nulls(table: pa.Table, name: str) -> pa.ChunkedArray:
+    return table[name] if name in table.column_names else pa.chunked_array([pa.nulls(len(table))])

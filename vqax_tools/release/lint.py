@@ -1,67 +1,69 @@
 """Findings that need only a release's text columns: repeated ids, leakage and odd explanations."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
-from typing import Literal
+from typing import NamedTuple
 
+from vqax_tools.errors import counted
+from vqax_tools.release.leakage import find_leaks
 from vqax_tools.release.manifest import Finding
 from vqax_tools.release.read import Release
-from vqax_tools.schema import EXPLAINED, VALID_ID, Row, words
+from vqax_tools.schema import Row, id_problem, words
 
-_COLUMNS = ("image_id", "image_sha256", "video_id", "explanations")
-_BLEMISHES: list[tuple[str, str, Callable[[list[str]], bool]]] = [
-    ("wordless-explanation", "an explanation of fewer than two words", lambda ts: any(map(_is_wordless, ts))),
-    ("damaged-text", "an explanation with a U+FFFD replacement character", lambda ts: any("\ufffd" in t for t in ts)),
-    ("repeated-explanation", "the same explanation twice", lambda ts: len(set(ts)) < len(ts)),
+_COLUMNS = ("image_id", "image_file", "image_sha256", "video_id", "explanations")
+
+
+class _Blemish(NamedTuple):
+    code: str
+    description: str
+    applies_to: Callable[[list[str]], bool]
+
+
+def _has_wordless(explanations: list[str]) -> bool:
+    # The start of a sentence nearly always settles it, and is quicker to cut into words.
+    return any(len(words(text[:40])) < 2 and len(words(text)) < 2 for text in explanations)
+
+
+def _has_damaged(explanations: list[str]) -> bool:
+    return any("\ufffd" in text for text in explanations)
+
+
+def _has_repeat(explanations: list[str]) -> bool:
+    return len(set(explanations)) < len(explanations)
+
+
+_BLEMISHES = [
+    _Blemish("wordless-explanation", "an explanation of fewer than two words", _has_wordless),
+    _Blemish("damaged-text", "an explanation with a U+FFFD replacement character", _has_damaged),
+    _Blemish("repeated-explanation", "the same explanation twice", _has_repeat),
 ]
 
 
 def lint(release: Release) -> list[Finding]:
     findings: list[Finding] = []
-    for dataset in dict.fromkeys(part.dataset for part in release.parts()):
-        columns = _COLUMNS if dataset in EXPLAINED else ()
-        splits = {part.split: list(release.rows(dataset, part.split, columns)) for part in release.parts(dataset)}
-        for split, rows in splits.items():
-            findings += _row_findings(f"{dataset}/{split}", rows)
-        for first, second in combinations(splits, 2):
-            findings += _leaks(dataset, first, second, splits[first], splits[second])
+    for info in release.manifest.datasets:
+        columns = () if info.is_pool else _COLUMNS  # nothing is scored on a pool, so only its ids matter
+        rows = {part.split: list(release.rows(info.name, part.split, columns)) for part in release.parts(info.name)}
+        for split in rows:
+            findings += _row_findings(f"{info.name}/{split}", rows[split])
+        for first, second in combinations(rows, 2):
+            findings += find_leaks(info, first, second, rows[first], rows[second])
     return findings
 
 
-def leak_severity(first: str, second: str) -> Literal["error", "warning"]:
-    """Only what a model may have been trained on spoils a score."""
-    return "error" if "train" in (first, second) else "warning"
-
-
-def _is_wordless(text: str) -> bool:
-    return len(words(text[:40])) < 2 and len(words(text)) < 2
-
-
-def _row_findings(name: str, rows: Sequence[Row]) -> Iterator[Finding]:
+def _row_findings(part_name: str, rows: Sequence[Row]) -> Iterator[Finding]:
     counts = Counter(row.id for row in rows)
-    if repeated := [row_id for row_id, count in counts.items() if count > 1]:
-        yield Finding("repeated-id", "error", f"{name}: {len(repeated):,} ids occur more than once", repeated)
-    if unsafe := [str(row_id) for row_id in counts if not VALID_ID.fullmatch(row_id or "")]:
-        yield Finding("invalid-id", "error", f"{name}: {len(unsafe):,} ids cannot serve as file names", unsafe)
-    for code, what, applies in _BLEMISHES:
-        if ids := [row.id for row in rows if row.explanations and applies(row.explanations)]:
-            yield Finding(code, "warning", f"{name}: {len(ids):,} rows have {what}", ids)
-
-
-def _leaks(dataset: str, first: str, second: str, these: Sequence[Row], those: Sequence[Row]) -> Iterator[Finding]:
-    def shared(column: str) -> set[str]:
-        return ({getattr(row, column) for row in these} & {getattr(row, column) for row in those}) - {None, ""}
-
-    image_ids, contents = shared("image_id"), shared("image_sha256")
-    renamed = {row.image_id for row in those if row.image_sha256 in contents} - image_ids
-    severity = leak_severity(first, second)
-    leaks: Mapping[str, tuple[str, Literal["error", "warning"], set[str]]] = {
-        "leaked-id": ("row ids", severity, shared("id")),
-        "leaked-image": ("images", severity, image_ids),
-        "leaked-content": ("identical image files under other ids", severity, renamed),
-        "shared-video": ("videos", "warning", shared("video_id")),
-    }
-    for code, (what, level, ids) in leaks.items():
+    repeated = [row_id for row_id, count in counts.items() if count > 1]
+    if repeated:
+        message = f"{part_name}: {counted(len(repeated), 'id occurs', 'ids occur')} more than once"
+        yield Finding("repeated-id", "error", message, repeated)
+    invalid = [str(row_id) for row_id in counts if id_problem(row_id or "")]
+    if invalid:
+        message = f"{part_name}: {counted(len(invalid), 'id')} cannot be used: one {id_problem(invalid[0])}"
+        yield Finding("invalid-id", "error", message, invalid)
+    for blemish in _BLEMISHES:
+        ids = [row.id for row in rows if row.explanations and blemish.applies_to(row.explanations)]
         if ids:
-            yield Finding(code, level, f"{dataset}: {len(ids):,} {what} are in both {first} and {second}", sorted(ids))
+            message = f"{part_name}: {counted(len(ids), 'row has', 'rows have')} {blemish.description}"
+            yield Finding(blemish.code, "warning", message, ids)

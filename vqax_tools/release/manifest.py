@@ -7,26 +7,37 @@ from typing import Literal
 
 import msgspec
 
-from vqax_tools.documents import decode_stored, readable_json
 from vqax_tools.errors import VqaxError
-from vqax_tools.files import is_inside
-from vqax_tools.schema import Dataset, Split
+from vqax_tools.io.decoding import decode_typed, readable_json, refuse_lfs_pointer, stored_version
+from vqax_tools.io.files import is_inside
+from vqax_tools.release.migration import upgrade_version_1
+from vqax_tools.schema import DatasetInfo, Split
 
 FORMAT = "vqax-release"
-FORMAT_VERSION = 1
-MANIFEST, CARD, CROISSANT = "manifest.json", "README.md", "croissant.json"
-VALIDATION, VALIDATION_REPORT = "validation.json", "validation.md"
+FORMAT_VERSION = 2
+
+MANIFEST = "manifest.json"
+CARD = "README.md"
+CROISSANT = "croissant.json"
+VALIDATION = "validation.json"
+VALIDATION_REPORT = "validation.md"
+
+Severity = Literal["error", "warning"]
+ListFeature = Literal["Sequence", "List"]
 
 
-class FileEntry(msgspec.Struct, frozen=True):
+class FileEntry(msgspec.Struct, frozen=True, omit_defaults=True):
     sha256: str
     size: int
+    text_sha256: str | None = None
+    """For a shard with photos, the digest of all its other bytes. Readers that skip the photos verify this one."""
 
 
 class Shard(msgspec.Struct):
     path: str
     rows: int
     pointing: bool
+    """Whether it holds the rows that have masks."""
 
 
 class SourceEntry(msgspec.Struct, frozen=True, order=True):
@@ -38,10 +49,10 @@ class SourceEntry(msgspec.Struct, frozen=True, order=True):
 
 
 class Finding(msgspec.Struct):
-    """Something that users of the data should know. Only an error fails `check`."""
+    """Something that users of the data should know. Only an error fails `build` and `check`."""
 
     code: str
-    severity: Literal["error", "warning"]
+    severity: Severity
     message: str
     ids: list[str] = []
 
@@ -66,15 +77,18 @@ class Counts(msgspec.Struct):
 class Part(msgspec.Struct):
     """One split of one dataset: the unit that a build replaces."""
 
-    dataset: Dataset
+    dataset: str
     split: Split
     embedded: bool
+    """Whether the shards hold the photos, or only name them."""
     counts: Counts
     image_licenses: dict[str, int]
     shards: list[Shard]
     sources: list[SourceEntry] = []
     findings: list[Finding] = []
     rejected: list[Rejection] = []
+    list_feature: ListFeature = "Sequence"
+    """What the shards' metadata calls a list. Only "Sequence" is known to every version of `datasets`."""
 
     @property
     def name(self) -> str:
@@ -87,10 +101,13 @@ class Manifest(msgspec.Struct, kw_only=True):
     digest: str
     generated: bool
     linked_from: str | None = None
-    """Digest of the release with pixels that this one was stripped from."""
+    """For a publication that left something out, such as the photos: the digest of the release that it was made of."""
+    datasets: list[DatasetInfo]
     parts: list[Part]
     findings: list[Finding]
     files: dict[str, FileEntry]
+    generated_card: str | None = None
+    """The card as we wrote it. Whatever README.md has besides is a person's text."""
 
     def encode(self) -> bytes:
         return readable_json(self)
@@ -99,6 +116,9 @@ class Manifest(msgspec.Struct, kw_only=True):
     def shard_paths(self) -> list[str]:
         return [shard.path for part in self.parts for shard in part.shards]
 
+    def info(self, dataset: str) -> DatasetInfo:
+        return next(info for info in self.datasets if info.name == dataset)
+
 
 def is_manifest(data: bytes) -> bool:
     """Tell ours from other programs' manifest.json, even when ours is damaged."""
@@ -106,13 +126,34 @@ def is_manifest(data: bytes) -> bool:
 
 
 def decode_manifest(data: bytes, where: object) -> Manifest:
+    """A manifest of any format version, in the newest form."""
+    refuse_lfs_pointer(data, where)
     if not is_manifest(data):
         raise VqaxError(f"{where} is not the manifest of a release. Make one with `vqax-tools build`.")
-    manifest = decode_stored(data, Manifest, FORMAT_VERSION, where)
+    if stored_version(data, FORMAT_VERSION, where) == 1:
+        data = upgrade_version_1(data, where)
+    manifest = decode_typed(data, Manifest, where)
+    problem = _structural_problem(manifest)
+    if problem:
+        raise VqaxError(f"{where} {problem}. Pull the release again, or build it into another folder.")
+    return manifest
+
+
+def _structural_problem(manifest: Manifest) -> str | None:
+    if not manifest.parts:
+        return "lists no split"
     for path in [*manifest.files, *manifest.shard_paths]:
         if not is_inside(path) or path not in manifest.files:
-            raise VqaxError(f"{where} names {path!r}, which is not a file inside the release. Rebuild the release.")
-    return manifest
+            return f"names {path!r}, which is not a file inside the release"
+    described = [info.name for info in manifest.datasets]
+    if sorted(described) != sorted({part.dataset for part in manifest.parts}):
+        return "does not describe each of its datasets once"
+    for part in manifest.parts:
+        if not re.fullmatch(r"\w[\w.-]*", part.dataset):
+            return f"has the dataset {part.dataset!r}, which cannot name a folder"
+        if not part.shards:
+            return f"lists no shard for {part.name}"
+    return None
 
 
 def combined_digest(named_digests: Iterable[tuple[str, str]]) -> str:

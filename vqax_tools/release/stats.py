@@ -2,13 +2,15 @@
 
 import msgspec
 
-from vqax_tools.files import PathLike
+from vqax_tools.io.files import PathLike
 from vqax_tools.release.manifest import Part
 from vqax_tools.release.read import Release, open_release
 from vqax_tools.schema import words
 
 
 class SplitStats(msgspec.Struct):
+    """What one split holds."""
+
     dataset: str
     split: str
     rows: int
@@ -16,21 +18,33 @@ class SplitStats(msgspec.Struct):
     questions: int
     unique_questions: int
     answers: int
+    """Distinct ones."""
     explanations: int
     masks: int
     vocabulary: int
+    """Distinct words in the explanations."""
     min_words: int | None
+    """In one explanation. None where there are no explanations."""
     mean_words: float | None
     max_words: int | None
 
 
 class Stats(msgspec.Struct):
+    """What `stats` counted."""
+
     digest: str
     splits: list[SplitStats]
 
 
 def stats(release: Release | PathLike) -> Stats:
-    """Count images, questions, distinct answers, explanations, masks and words for every split."""
+    """Count images, questions, distinct answers, explanations, masks and words for every split.
+
+    Args:
+        release: A release, or its folder. Its photos are not read.
+
+    Raises:
+        VqaxError: It is not a release, or is damaged.
+    """
     release = open_release(release)
     return Stats(release.digest, [_split_stats(release, part) for part in release.parts()])
 

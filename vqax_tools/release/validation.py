@@ -5,10 +5,10 @@ from typing import Literal
 
 import msgspec
 
-from vqax_tools.documents import decode_stored
+from vqax_tools.io.decoding import decode_stored
 from vqax_tools.release.manifest import VALIDATION, Finding
+from vqax_tools.release.opening import own_file
 from vqax_tools.release.read import Release
-from vqax_tools.schema import Dataset
 
 FORMAT_VERSION = 1
 Verdict = Literal["pass", "fail", "inconclusive"]
@@ -36,7 +36,7 @@ class Suspect(msgspec.Struct):
 
 
 class DatasetValidation(msgspec.Struct):
-    dataset: Dataset
+    dataset: str
     held_out_rows: int
     scores: dict[str, float]
     controls: list[Control]
@@ -66,7 +66,7 @@ def read_validation(path: Path) -> Validation:
 
 def current_validation(release: Release) -> Validation | None:
     """The release's report, unless it has none or the report is about other content."""
-    if not (release.path / VALIDATION).is_file():
+    if not own_file(release.path, VALIDATION).is_file():
         return None
     report = read_validation(release.path)
     return report if report.digest in (release.digest, release.manifest.linked_from) else None

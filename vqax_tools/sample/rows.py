@@ -7,10 +7,10 @@ scene has other things in it. So a model has to look at the right place.
 from collections.abc import Iterator
 from random import Random
 
-from vqax_tools.images import coco_file_name
+from vqax_tools.datasets.formats.vqa import SUBSET_OF_SPLIT
+from vqax_tools.io.photo_names import coco_file_name
 from vqax_tools.sample.scenes import HEIGHT, PATTERNS, SHAPES, WIDTH, Thing, arrange, draw_masks, draw_scene
 from vqax_tools.schema import SPLITS, Row, Split
-from vqax_tools.sources.vqa import SUBSET_OF_SPLIT
 
 _THINGS = 3
 _QUESTIONS = {

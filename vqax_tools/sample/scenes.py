@@ -8,7 +8,7 @@ from random import Random
 import numpy as np
 from PIL import Image, ImageDraw
 
-from vqax_tools.masks import encode_mask
+from vqax_tools.io.masks import encode_mask
 
 WIDTH, HEIGHT = 256, 224
 COLOURS = {

@@ -14,9 +14,9 @@ from PIL import Image
 
 from vqax_baselines.hardware import Hardware
 from vqax_tools.errors import VqaxError
-from vqax_tools.files import file_sha256
-from vqax_tools.images import decode_image
-from vqax_tools.masks import Grey
+from vqax_tools.io.files import file_sha256
+from vqax_tools.io.images import decode_image
+from vqax_tools.io.masks import Grey
 from vqax_tools.release.manifest import combined_digest
 
 _FILES = ("config.json", "preprocessor_config.json", "*.safetensors", "*.safetensors.index.json")

@@ -10,7 +10,7 @@ import filelock
 import numpy as np
 from numpy.typing import NDArray
 
-from vqax_tools.files import write_file
+from vqax_tools.io.atomic import write_file
 
 _KEY_BYTES = 32
 

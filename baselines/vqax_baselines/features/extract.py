@@ -10,16 +10,15 @@ from numpy.typing import NDArray
 from vqax_baselines.features.backbone import Backbone
 from vqax_baselines.features.cache import FeatureCache
 from vqax_tools.errors import VqaxError, first_few
-from vqax_tools.files import PathLike, cache_folder
-from vqax_tools.images import image_key
-from vqax_tools.masks import Grey
-from vqax_tools.parallel import batched, thread_map
-from vqax_tools.progress import track
+from vqax_tools.io.archives import SourceFile, prefetch
+from vqax_tools.io.files import PathLike, cache_folder
+from vqax_tools.io.masks import Grey
+from vqax_tools.io.parallel import batched, thread_map
+from vqax_tools.io.photo_names import image_key
+from vqax_tools.io.progress import track
+from vqax_tools.release.photos import PhotoIndex, open_photos
 from vqax_tools.release.read import Release
 from vqax_tools.schema import Row
-from vqax_tools.sources.archives import SourceFile, prefetch
-from vqax_tools.sources.discover import Sources
-from vqax_tools.sources.photos import find_photos
 
 _PIXELS_PER_BATCH = {"cpu": 1 << 19, "cuda": 1 << 24}
 _RESIDENT_SHARE = 0.6
@@ -52,10 +51,10 @@ def extract(rows: Sequence[Row], release: Release, photos: Sequence[PathLike], b
     """Features for `rows`, whose `image_sha256` is filled in if need be. A missing photo is an error, never zeros."""
     cache = FeatureCache(cache_folder("features", f"{backbone.digest[:16]}-{backbone.size}"))
     hardware = backbone.hardware
-    with Sources() as sources:
+    with open_photos(release, photos) as index:
         known = cache.places()
         lacking = [row for row in rows if row.image_sha256 not in known]
-        files = _photo_files(lacking, release, photos, sources) if lacking else {}
+        files = _photo_files(lacking, release, index) if lacking else {}
         # First each process does its share. Then all catch up, in case their machines do not share a cache.
         for rank, processes in dict.fromkeys([(hardware.rank, hardware.processes), (0, 1)]):
             known = cache.places()
@@ -68,10 +67,8 @@ def extract(rows: Sequence[Row], release: Release, photos: Sequence[PathLike], b
     return Features(cache.values(), {(digest := row.image_sha256 or ""): known[digest] for row in rows}, backbone)
 
 
-def _photo_files(
-    rows: list[Row], release: Release, photos: Sequence[PathLike], sources: Sources
-) -> dict[str, SourceFile]:
-    by_key = find_photos(release, photos, sources)
+def _photo_files(rows: list[Row], release: Release, index: PhotoIndex) -> dict[str, SourceFile]:
+    by_key = {image_key(row.image_file): file for row in rows if (file := index.find(row))}
     if missing := dict.fromkeys(row.image_file for row in rows if image_key(row.image_file) not in by_key):
         raise VqaxError(
             f"{release.path} links {len(missing):,} photos that were not found ({first_few(missing, 3)}). "

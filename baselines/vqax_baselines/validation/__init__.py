@@ -19,10 +19,11 @@ from vqax_baselines.train import prepare
 from vqax_baselines.validation import verdicts
 from vqax_baselines.validation.report import regressions, render_validation
 from vqax_baselines.validation.swaps import Contest, mask_contests, text_contests
-from vqax_tools.documents import readable_json
 from vqax_tools.errors import VqaxError
-from vqax_tools.files import PathLike, write_file
-from vqax_tools.masks import GRID, to_grid
+from vqax_tools.io.atomic import write_file
+from vqax_tools.io.decoding import readable_json
+from vqax_tools.io.files import PathLike
+from vqax_tools.io.masks import GRID, to_grid
 from vqax_tools.metrics import pointing
 from vqax_tools.metrics.accuracy import vqa_accuracy
 from vqax_tools.metrics.maps import HumanMaps, release_masks

@@ -2,7 +2,7 @@
 
 from vqax_tools.errors import first_few
 from vqax_tools.evaluate.report import TITLES
-from vqax_tools.layout import TableStyle, escape_markdown, render_table
+from vqax_tools.io.text_tables import TableStyle, escape_markdown, render_table
 from vqax_tools.release.validation import Validation
 
 _CAUSES = {

@@ -11,7 +11,7 @@ from vqax_baselines.examples import CellSource, Examples
 from vqax_baselines.hardware import Hardware
 from vqax_baselines.models.system import System
 from vqax_baselines.vocabulary import PAD
-from vqax_tools.masks import Floats
+from vqax_tools.io.masks import Floats
 from vqax_tools.metrics.ragged import Ints
 from vqax_tools.schema import Row
 

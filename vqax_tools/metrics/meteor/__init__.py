@@ -8,7 +8,7 @@ from itertools import chain
 
 import numpy as np
 
-from vqax_tools.masks import Floats
+from vqax_tools.io.masks import Floats
 from vqax_tools.metrics.meteor.align import align
 from vqax_tools.metrics.meteor.lexicon import function_words
 from vqax_tools.metrics.meteor.matches import Matcher

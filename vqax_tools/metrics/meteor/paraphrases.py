@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vqax_tools.files import cache_folder, replacing_file
+from vqax_tools.io.atomic import replacing_file
+from vqax_tools.io.files import cache_folder
 from vqax_tools.metrics.ragged import Ints, ranges, starts_of
 from vqax_tools.metrics.reference_files import reference_file
 
@@ -74,7 +75,7 @@ def _open(path: Path) -> Table | None:
 def _index(source: Path) -> Table:
     import pyarrow as pa
 
-    from vqax_tools.parallel import thread_map
+    from vqax_tools.io.parallel import thread_map
 
     # The file is triples of lines: a probability, a phrase and its paraphrase.
     hashed = np.concatenate(list(thread_map(_hash_lines, _phrase_lines(source))))

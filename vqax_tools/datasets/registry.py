@@ -1,0 +1,14 @@
+"""The datasets that `build` knows by name. A release lists them in this order, and the first is the default."""
+
+from vqax_tools.datasets.act_x import ACT_X
+from vqax_tools.datasets.definition import Dataset
+from vqax_tools.datasets.mpii import MPII
+from vqax_tools.datasets.vqa import VQA
+from vqax_tools.datasets.vqa_x import VQA_X
+
+DATASETS: dict[str, Dataset] = {
+    "vqa-x": VQA_X,
+    "act-x": ACT_X,
+    "vqa": VQA,
+    "mpii": MPII,
+}

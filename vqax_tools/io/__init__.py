@@ -1,0 +1,1 @@
+"""Files, archives, downloads, tables, images and masks. Nothing here knows about releases."""

@@ -1,1 +1,0 @@
-"""One reader per upstream format, and the downloads that feed them."""
