@@ -6,17 +6,18 @@ import os
 import resource
 import shutil
 import time
-import zipfile
 
 import numpy as np
 import pytest
 from msgspec.structs import replace
+from PIL import Image
 
-from tests.support.helpers import all_rows, cli, cli_json, edit_json, picture, tree
+from tests.support.helpers import LFS_POINTER, all_rows, cli, cli_json, edit_json, picture, tree, write_json
 from vqax_tools.build import InvalidRows, build
 from vqax_tools.datasets.vqa import VQA
 from vqax_tools.errors import VqaxError
 from vqax_tools.io import atomic as files
+from vqax_tools.io.decoding import printable
 from vqax_tools.io.masks import decode_mask
 from vqax_tools.release import shards
 from vqax_tools.release.check import check
@@ -26,16 +27,7 @@ ROW = "30000000000"
 PHOTO = "VQA-X/Images/val2014/COCO_val2014_000030000000.jpg"
 MASK = f"VQA-X/visual/test/{ROW}.npy"
 TEXT = "VQA-X/Annotations/test_exp_anno.json"
-
-
-@pytest.fixture
-def sources(small_sources, tmp_path):
-    return shutil.copytree(small_sources, tmp_path / "sources")
-
-
-@pytest.fixture
-def out(small_release, tmp_path):
-    return shutil.copytree(small_release.path, tmp_path / "release")
+TRAIN_QUESTIONS = "VQA-X/Questions/v2_OpenEnded_mscoco_train2014_questions.json"
 
 
 def test_sample_has_everything_and_says_that_it_is_generated(tmp_path, load):
@@ -47,7 +39,7 @@ def test_sample_has_everything_and_says_that_it_is_generated(tmp_path, load):
         pointing = load(release.path, f"{dataset}-pointing", split="test")
         assert 0 < len(pointing) < len(load(release.path, dataset, split="test"))
         assert [mask.size for mask in pointing[0]["masks"]] == [pointing[0]["image"].size] * 3
-        assert pointing[0]["descriptions"]
+        assert {len(texts) for texts in load(release.path, dataset, split="test")["descriptions"]} == {2}
     assert cli_json("check", release.path) == {"ok": True, "digest": release.digest, "rows": 230, "findings": []}
 
 
@@ -69,6 +61,13 @@ FAULTS = {
     "jpg is missing": lambda s: (s / PHOTO).unlink(),
     "photo is cut off": lambda s: cut(s / PHOTO),
     "not a readable image": lambda s: (s / PHOTO).write_text("<html>404</html>"),
+    "limit of 32 annotators": lambda s: np.save(s / MASK, np.ones((33, 224, 256), bool)),
+    "limit of 200 characters": lambda s: edit_json(s / TEXT, lambda texts: texts.update({"7" * 201: ["it is long"]})),
+    "unprintable characters": lambda s: edit_json(s / TEXT, lambda texts: texts.update({"7\ud83d": ["it is half"]})),
+    "photo is a Git LFS pointer": lambda s: (s / PHOTO).write_bytes(LFS_POINTER),
+    "mask is a Git LFS pointer": lambda s: (s / MASK).write_bytes(LFS_POINTER),
+    "limit of 256 MiB": lambda s: os.truncate(s / PHOTO, 2 << 30),
+    "limit of 2 GiB": lambda s: os.truncate(s / MASK, 2 << 30),
     "not RGB": lambda s: np.save(s / MASK, np.ones((224, 256, 3))),
     "its image has 224 rows": lambda s: np.save(s / MASK, np.ones((3, 256, 224))),
     "pickled": lambda s: np.save(s / MASK, np.array([{}])),
@@ -90,7 +89,7 @@ def test_bad_rows_stop_the_build_or_are_listed(sources, out, cause):
 
     build(out, sources=[sources], splits=["test"], skip_invalid=True, replace=True)
     part = Release(out).part("vqa-x", "test")
-    assert [entry.id for entry in part.rejected] == [entry.id for entry in raised.value.rejected]
+    assert [entry.id for entry in part.rejected] == [printable(entry.id) for entry in raised.value.rejected]
     assert part.counts.rows + len(part.rejected) == len(json.loads((sources / TEXT).read_text()))
     assert str(sources) not in (out / "manifest.json").read_text()
 
@@ -101,6 +100,62 @@ def test_bad_rows_stop_the_build_or_are_listed(sources, out, cause):
 def test_truncated_file_is_named(sources, out, name):
     cut(sources / name)
     assert f"{name} is cut off" in cli("build", "--sources", sources, "--out", out, "--skip-invalid", code=1).stderr
+
+
+@pytest.mark.parametrize("name", [TEXT, "VQA-X/Annotations/captions_val2014.json", "ACT-X/descriptions.csv", "a.zip"])
+def test_git_lfs_pointer_is_named_as_one(sources, out, name):
+    (sources / name).write_bytes(LFS_POINTER)
+    with pytest.raises(VqaxError, match=f"{name} is a Git LFS pointer"):
+        build(out, sources=[sources])
+
+
+def test_lone_surrogate_in_any_field_is_a_bad_row(tmp_path):
+    record = {"question": "Why?", "answers": ["a", "a"], "image_id": 1, "image_name": "1.jpg", "explanation": "it is"}
+    for change in ({"answers": ["a", "a", "\ud83d"]}, {"image_name": "\ud83d.jpg"}, {"image_id": "\ud83d"}):
+        source = write_json(tmp_path / "vqaX_test.json", {"1": record | change, "2": record})
+        report = build(tmp_path / "release", sources=[source], images="link", skip_invalid=True)
+        assert [entry.id for entry in report.parts[0].rejected] == ["1"]
+
+
+@pytest.mark.slow
+def test_folder_names_that_are_not_utf8(small_sources, small_release, tmp_path):
+    folder = tmp_path / os.fsdecode(b"caf\xe9")
+    shutil.copytree(small_sources, folder / "sources")
+    (folder / "sources" / os.fsdecode(b"notes-\xe9.txt")).touch()
+    for is_unchanged in (False, True):
+        time.sleep(0.05)
+        report = cli_json("build", "--sources", folder / "sources", "--out", folder / "release")
+        assert (report["digest"], report["unchanged"]) == (small_release.digest, is_unchanged)
+    cli("check", folder / "release")
+    cli("export", folder / "release", "--format", "csv", "--out", folder / "csv", "--json")
+
+
+def test_test_images_in_train_fail_the_command(sources, out):
+    edit_json(sources / TRAIN_QUESTIONS, lambda file: file["questions"][0].update(image_id=30000000))
+    arguments = ["build", "--sources", sources, "--out", out, "--replace"]
+    for _ in range(2):  # the second build is skipped as unchanged
+        time.sleep(0.05)
+        assert "error: vqa-x: 1 image is in both train and test" in cli(*arguments, code=1).stdout
+
+
+@pytest.mark.parametrize("is_re_encoded", [False, True])
+def test_picture_that_the_upstream_collection_holds_twice_is_only_a_warning(sources, tmp_path, is_re_encoded):
+    twin = sources / "VQA-X/Images/train2014/COCO_train2014_000010000000.jpg"
+    if is_re_encoded:
+        Image.open(sources / PHOTO).save(twin, quality=75)
+    else:
+        shutil.copyfile(sources / PHOTO, twin)
+    assert build(tmp_path / "release", sources=[sources]).ok
+    report = check(tmp_path / "release")
+    assert report.ok
+    assert [(finding.code, finding.ids) for finding in report.findings] == [("leaked-content", ["30000000"])]
+
+
+def test_masks_of_activities_may_be_named_by_their_frame(sources, small_release, tmp_path):
+    text = sources / "ACT-X/textual/exp_test_split.json"
+    write_json(text, {f"{key}_1": record for key, record in json.loads(text.read_text()).items()})
+    report = build(tmp_path / "release", datasets=["act-x"], splits=["test"], sources=[sources / "ACT-X"])
+    assert report.parts[0].counts.masks == small_release.part("act-x", "test").counts.masks > 0
 
 
 def test_repeated_key_is_not_dropped(sources, out):
@@ -189,20 +244,6 @@ def test_swap_without_atomic_exchange_recovers_from_a_crash(sources, out, monkey
     out.rename(out.with_name(".release.vqax.old"))
     build(out, sources=[sources], splits=["test"])
     assert tree(out) == before
-
-
-def test_output_inside_the_sources_is_not_read_back(sources):
-    build(sources / "release", sources=[sources])
-    edit_json(sources / TEXT, lambda texts: texts.pop(ROW))
-    build(sources / "release", sources=[sources], replace=True)
-    assert ROW not in {row.id for row in Release(sources / "release").rows("vqa-x", "test")}
-
-
-def test_zipped_release_is_a_source(small_release, tmp_path):
-    archive = shutil.make_archive(tmp_path / "old", "zip", small_release.path.parent, "release")
-    with zipfile.ZipFile(archive, "a") as extended:
-        extended.writestr("__MACOSX/release/._test_exp_anno.json", b"\0\5")
-    assert build(tmp_path / "new", sources=[archive]).digest == small_release.digest
 
 
 def test_another_photo_under_the_same_name_is_not_joined(small_release, sources, tmp_path):

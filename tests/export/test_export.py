@@ -5,6 +5,7 @@ import json
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from pycocotools.coco import COCO
 
 from tests.support.helpers import HOSTILE, all_rows, cli, rewrite
@@ -62,3 +63,17 @@ def test_csv_is_safe_in_a_spreadsheet(edited, tmp_path):
     assert len(questions) == edited.part("vqa-x", "test").counts.explanations
     assert f"'{HOSTILE}" in [line["explanation"] for line in questions]
     assert activities[0]["image_id"].startswith("'03")
+
+
+def test_nlxgpt_references_begin_with_the_answer_as_it_normalises_it(shared, small_release, tmp_path):
+    labels = list(json.loads((shared / "mpii/actx_labels.json").read_text()))
+
+    def one_row_for_each_label(parts):
+        row = parts["act-x", "train"][0]
+        parts["act-x", "train"] = [replace(row, id=str(n), answer=label) for n, label in enumerate(labels)]
+
+    export(rewrite(small_release, tmp_path / "release", one_row_for_each_label), "nlxgpt", tmp_path / "out")
+    references = json.loads((tmp_path / "out/actX_train_annot_full.json").read_text())["annotations"]
+    answers = {labels[entry["image_id"]]: entry["caption"].partition(" because ")[0] for entry in references}
+    assert sum(answer != label.partition(",")[0] for label, answer in answers.items()) == 32
+    assert answers["frisbee"] == "frisbee"

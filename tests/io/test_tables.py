@@ -2,6 +2,8 @@ import csv
 import io
 import json
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -60,3 +62,42 @@ def test_lost_digits_are_not_guessed():
     assert IdMatcher({"01", "001"}).find("1") is None
     with pytest.raises(VqaxError, match="rounded the id"):
         clean_id("2.62E+08", "here")
+
+
+def test_an_id_is_kept_as_typed_unless_a_known_one_says_otherwise():
+    assert clean_id("1.100", "here") == IdMatcher({"1.100", "1100"}).find("1.100") == "1.100"
+    assert IdMatcher({"1100"}).find("1.100") == "1100"
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.jsonl", "t.parquet"])
+def test_reader_says_which_columns_it_used_and_ignored(name):
+    record = {"Question ID": "1", "Notes": "hard", "text": "red"}
+    pq.write_table(pa.Table.from_pylist([record]), parquet := io.BytesIO())
+    content = {
+        "t.csv": b"Question ID,Notes,text\n1,hard,red",
+        "t.jsonl": json.dumps(record).encode(),
+        "t.parquet": parquet.getvalue(),
+    }
+    table = read_table(content[name], name, COLUMNS, ["id"])
+    assert table.summary() == f"{name}: read 'Question ID' as id, text; ignored 'Notes'."
+
+
+@pytest.mark.parametrize("header", ["Texts", "text (English)", "fullText", "txet text", "my_text_1"])
+def test_reader_stops_where_an_ignored_column_may_be_a_missing_one(header):
+    with pytest.raises(VqaxError, match=r"has no text column, but it has"):
+        read_table(f"id,{header}\n1,red".encode(), "t.csv", COLUMNS, ["id"], guarded=["text"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("column", "limit"),
+    [
+        (lambda: pa.repeat(1, 5_000_000), "a row a byte"),
+        (lambda: pa.array(["a" * 100_000]).take([0] * 4000), "expands more than"),
+    ],
+    ids=["rows", "text"],
+)
+def test_small_parquet_file_that_stands_for_a_huge_table_is_refused(column, limit):
+    pq.write_table(pa.table({"id": column()}), parquet := io.BytesIO(), compression="zstd")
+    with pytest.raises(VqaxError, match=limit):
+        read_table(parquet.getvalue(), "t.parquet", COLUMNS, ["id"])

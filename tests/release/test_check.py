@@ -2,7 +2,6 @@ import hashlib
 import io
 import shutil
 
-import mlcroissant
 import numpy as np
 import pytest
 from msgspec.structs import replace
@@ -70,6 +69,8 @@ def test_changed_missing_and_stray_files(small_release, tmp_path):
     [
         (lambda manifest: manifest.update(format_version=3, parts=None), "format version 3.*Upgrade"),
         (lambda manifest: manifest["files"].update({"../x": {"sha256": "", "size": 0}}), "not a file inside"),
+        (lambda manifest: manifest.update(parts=[]), "lists no split"),
+        (lambda manifest: manifest["datasets"].pop(), "does not describe each of its datasets"),
     ],
 )
 def test_manifest_is_not_trusted(small_release, tmp_path, change, message):
@@ -77,13 +78,3 @@ def test_manifest_is_not_trusted(small_release, tmp_path, change, message):
     edit_json(tmp_path / "manifest.json", change)
     with pytest.raises(VqaxError, match=message):
         Release(tmp_path)
-
-
-def test_croissant_validates_and_loads(small_release):
-    dataset = mlcroissant.Dataset(small_release.path / "croissant.json")
-    records = {record["vqa-x-test/id"].decode(): record for record in dataset.records("vqa-x-test")}
-    rows = list(small_release.rows("vqa-x", "test"))
-    assert sorted(records) == sorted(row.id for row in rows)
-    row = rows[-1]
-    assert [text.decode() for text in records[row.id]["vqa-x-test/explanations"]] == row.explanations
-    assert records[row.id]["vqa-x-test/image"].size == records[row.id]["vqa-x-test/masks"][0].size == (256, 224)

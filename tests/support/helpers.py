@@ -18,6 +18,7 @@ import pytest
 from PIL import Image
 
 from vqax_annotation.tasks import task_data
+from vqax_tools.release.contributions import CampaignResults
 from vqax_tools.release.shards import write_part
 from vqax_tools.release.validation import DatasetValidation, Suspect, Validation
 from vqax_tools.release.write import finish_release
@@ -26,6 +27,7 @@ from vqax_tools.schema import COLUMNS
 ROOT = Path(__file__).parents[2]
 SHARED = ROOT.parent / "shared" / "data"
 CLI = [sys.executable, "-m", "vqax_tools"]
+LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:" + b"0" * 64 + b"\nsize 12345\n"
 HOSTILE = '=1+1 </script><img src=x onerror="document.title=1"> {{ 7*7 }}'
 
 
@@ -206,3 +208,10 @@ def write_tiny_backbone(folder):
     config = ResNetConfig(embedding_size=8, hidden_sizes=[8, 16], depths=[1, 1], layer_type="basic")
     ResNetModel(config).save_pretrained(folder)
     return str(folder)
+
+
+def write_campaign(folder, dataset, *contributions):
+    """What `campaign collect` leaves for `build`."""
+    results = CampaignResults(dataset=dataset, generated=True, contributions=list(contributions))
+    write_json(folder / "results/campaign-results.json", msgspec.to_builtins(results))
+    return folder
