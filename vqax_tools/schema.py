@@ -60,6 +60,11 @@ class DatasetInfo(msgspec.Struct, frozen=True, kw_only=True):
     extra_columns: list[Column] = []
     """Columns that only this dataset has. A `Row` holds their values in `extra`."""
 
+    rows_may_wait: bool = False
+    """Whether a row may have no explanation yet, and wait for a campaign to give it one."""
+    hidden_splits: list[Split] = []
+    """Splits whose answers and explanations are secret. Their rows have an empty `answer`."""
+
     pool_of: str | None = None
     """Set for a pool, whose rows have no explanations yet: the dataset that they join once they have one."""
     pool_splits: dict[Split, Split] = {}
@@ -133,6 +138,11 @@ class Row(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     mask_annotators: list[str | None] = []
     extra: dict[str, Any] = {}
 
+    @property
+    def has_photo(self) -> bool:
+        """False once a correction has removed the photo. The rest of the row stays."""
+        return bool(self.image_file)
+
     def completed_by(self, other: "Row") -> "Row":
         """A copy that takes every field that this row lacks from another account of the same row.
 
@@ -140,6 +150,7 @@ class Row(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
         'yes'
         """
         values = {name: getattr(self, name) or getattr(other, name) for name in COLUMNS}
+        values["extra"] = other.extra | self.extra
         return Row(**values)
 
 

@@ -45,7 +45,8 @@ def test_any_way_of_saving_gives_the_same_records(rows, separator, title, header
         ('{"id": 1, "text": "a"}\n{"id": 2', "t.jsonl", "line 2 is cut off"),
         ("[" * 100_000, "t.json", "nested too deeply"),
         ("PAR1", "t.parquet", "not Parquet"),
-        ("PK", "t.xlsx", "Save it as CSV"),
+        ("PK", "t.xlsx", "not an Excel workbook"),
+        ("PK", "t.ods", "Save it as CSV"),
     ],
 )
 def test_ambiguous_or_broken_tables_name_the_cause(content, name, cause):

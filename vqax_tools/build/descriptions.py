@@ -17,7 +17,6 @@ import msgspec
 
 from vqax_tools.build.discover import Sources
 from vqax_tools.build.draft import Draft
-from vqax_tools.build.plan import PlannedSplit
 from vqax_tools.datasets.definition import Dataset
 from vqax_tools.errors import VqaxError, counted, first_few
 from vqax_tools.io.archives import SourceFile
@@ -40,7 +39,7 @@ class _Description(NamedTuple):
     sentence: str
 
 
-class DescriptionTable(NamedTuple):
+class _Table(NamedTuple):
     label: str
     entry: SourceEntry
     summary: str
@@ -49,7 +48,7 @@ class DescriptionTable(NamedTuple):
     """The dataset that the table's name, or its folder's, mentions."""
 
 
-class Matches(NamedTuple):
+class _Matches(NamedTuple):
     """How the descriptions fitted one split."""
 
     dataset: str
@@ -59,9 +58,18 @@ class Matches(NamedTuple):
     """The labels of the tables that fitted by bare numbers, although nothing says that they are this dataset's."""
 
 
-def read_descriptions(sources: Sources) -> list[DescriptionTable]:
+def with_descriptions(drafts: Sequence[Draft], sources: Sources) -> tuple[list[Draft], list[str]]:
+    """The drafts with the descriptions of all tables among the sources, and notes on what was read."""
+    tables = _read_tables(sources)
+    described = [_described(draft, tables) for draft in drafts]
+    all_matches = [matches for _, matches in described]
+    _require_one_dataset_each(tables, all_matches, sources, built={draft.name for draft in drafts})
+    return [draft for draft, _ in described], _notes(tables, all_matches)
+
+
+def _read_tables(sources: Sources) -> list[_Table]:
     """A copy of a table, such as "descriptions (1).csv", counts once."""
-    by_digest: dict[str, DescriptionTable] = {}
+    by_digest: dict[str, _Table] = {}
     for file in sorted(sources.description_tables, key=lambda file: (len(file.name), file.name)):
         data = file.read()
         digest = hashlib.sha256(data).hexdigest()
@@ -70,9 +78,9 @@ def read_descriptions(sources: Sources) -> list[DescriptionTable]:
     return sorted(by_digest.values(), key=lambda table: table.entry)
 
 
-def with_descriptions(draft: Draft, tables: Sequence[DescriptionTable]) -> tuple[Draft, Matches]:
+def _described(draft: Draft, tables: Sequence[_Table]) -> tuple[Draft, _Matches]:
     """A sentence that a row or an earlier table has already is not added again."""
-    matches = Matches(draft.info.explained_name, set(), set())
+    matches = _Matches(draft.info.explained_name, set(), set())
     if not tables:
         return draft, matches
     photo_of_row = {row.id: image_key(row.image_file) for row in draft.rows.values()}
@@ -106,14 +114,13 @@ def with_descriptions(draft: Draft, tables: Sequence[DescriptionTable]) -> tuple
     return dataclasses.replace(draft, rows=rows, sources=sources), matches
 
 
-def require_one_dataset_each(
-    tables: Sequence[DescriptionTable],
-    all_matches: Sequence[Matches],
+def _require_one_dataset_each(
+    tables: Sequence[_Table],
+    all_matches: Sequence[_Matches],
     sources: Sources,
-    planned: Sequence[PlannedSplit],
+    built: set[str],
 ) -> None:
     """Refuse a table of bare numbers that fits two datasets, or might fit a split that this build has not read."""
-    built = {entry.name for entry in planned}
     unread = set()
     for name, dataset in sources.datasets.items():
         for split in dataset.splits:
@@ -129,7 +136,7 @@ def require_one_dataset_each(
             )
 
 
-def description_notes(tables: Sequence[DescriptionTable], all_matches: Sequence[Matches]) -> list[str]:
+def _notes(tables: Sequence[_Table], all_matches: Sequence[_Matches]) -> list[str]:
     notes = [table.summary for table in tables]
     used = {where for matches in all_matches for where in matches.used}
     unused = [entry.where for table in tables for entry in table.descriptions if entry.where not in used]
@@ -139,7 +146,7 @@ def description_notes(tables: Sequence[DescriptionTable], all_matches: Sequence[
     return notes
 
 
-def _read_table(file: SourceFile, data: bytes, digest: str, datasets: Mapping[str, Dataset]) -> DescriptionTable:
+def _read_table(file: SourceFile, data: bytes, digest: str, datasets: Mapping[str, Dataset]) -> _Table:
     table = read_table(data, file.label, _COLUMNS, required=_COLUMNS)
     descriptions = []
     for where, values in table.records:
@@ -150,7 +157,7 @@ def _read_table(file: SourceFile, data: bytes, digest: str, datasets: Mapping[st
     path = PurePosixPath(file.label)
     named_for = _dataset_named_in(path.name, datasets) or _dataset_named_in(path.parent.name, datasets)
     entry = SourceEntry(printable(file.name), digest)
-    return DescriptionTable(file.label, entry, table.summary(), descriptions, named_for)
+    return _Table(file.label, entry, table.summary(), descriptions, named_for)
 
 
 def _dataset_named_in(name: str, datasets: Mapping[str, Dataset]) -> str | None:

@@ -9,8 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from vqax_tools.build.own_datasets import read_own_datasets, refuse_undescribed_table, with_columns_of
 from vqax_tools.datasets.definition import Dataset
 from vqax_tools.datasets.formats.original_layout import GENERATED_MARKER
+from vqax_tools.datasets.own.dataset import OwnDataset
+from vqax_tools.datasets.own.settings import is_settings_file
 from vqax_tools.datasets.registry import DATASETS
 from vqax_tools.datasets.source_files import SourceFiles
 from vqax_tools.errors import Conflict, VqaxError, counted, first_few
@@ -27,7 +30,9 @@ from vqax_tools.release.locate import locate
 from vqax_tools.release.read import Release
 from vqax_tools.schema import Split
 
-_Kind = Literal["photo", "mask", "attention map", "descriptions", "campaign results", "marker", "annotations"]
+_Kind = Literal[
+    "photo", "mask", "attention map", "descriptions", "campaign results", "marker", "settings", "annotations"
+]
 
 # As JSON or plain text, a single "description" is nearly always a file about a dataset.
 _DESCRIPTIONS = re.compile(r".*description.*\.(csv|tsv|jsonl|ndjson|parquet|xlsx?)|.*descriptions.*\.(json|txt)")
@@ -54,6 +59,8 @@ class Sources:
     campaigns: Sequence[CollectedCampaign]
     is_marked_as_generated: bool
     notes: Sequence[str]
+    has_files_elsewhere: bool
+    """Whether a table names files outside the sources, whose changes no one watches."""
     is_complete: bool = True
     """False if an optional file could not be downloaded."""
 
@@ -112,12 +119,18 @@ def discover(paths: Sequence[Path], photo_paths: Sequence[Path], out: Path) -> I
         releases = [place.release for place in places.values() if place.release]
         for release in releases:
             release.verify()
-        datasets = _datasets(releases)
+        all_files = [file for place in (*places.values(), *photo_places) for file in place.files]
+        own_datasets = read_own_datasets(by_kind["settings"], all_files)
+        own_files = {label for own in own_datasets for label in own.used_files}
+        for kind in ("annotations", "descriptions"):
+            by_kind[kind] = [file for file in by_kind[kind] if file.label not in own_files]
+        campaigns = _read_campaigns(by_kind["campaign results"])
+        datasets = _datasets(own_datasets, releases, campaigns)
         file_roles = {pattern: role for dataset in datasets.values() for pattern, role in dataset.file_roles.items()}
         files = SourceFiles(by_kind["annotations"], file_roles)
-        _refuse_unknown_named_files(paths, files.unknown)
+        own_notes = [note for own in own_datasets for note in own.notes]
         other_releases = [label for place in places.values() for label in place.other_releases]
-        yield Sources(
+        sources = Sources(
             datasets=datasets,
             files=files,
             photos=by_kind["photo"],
@@ -125,10 +138,17 @@ def discover(paths: Sequence[Path], photo_paths: Sequence[Path], out: Path) -> I
             description_tables=by_kind["descriptions"],
             releases=releases,
             photo_releases=[place.release for place in photo_places if place.release],
-            campaigns=_read_campaigns(by_kind["campaign results"], datasets),
+            campaigns=campaigns,
             is_marked_as_generated=any(file.name.lower() == GENERATED_MARKER for file in by_kind["marker"]),
-            notes=_release_notes(other_releases, out) + _file_notes(files.unknown, by_kind["campaign results"]),
+            has_files_elsewhere=any(own.has_files_elsewhere for own in own_datasets),
+            notes=_release_notes(other_releases, out)
+            + _file_notes(files.unknown, by_kind["campaign results"])
+            + own_notes,
         )
+        if not any(sources.offers(name, split) for name, dataset in datasets.items() for split in dataset.splits):
+            refuse_undescribed_table(files.unknown)
+        _refuse_unknown_named_files(paths, files.unknown)
+        yield sources
 
 
 def _kind_of(file: SourceFile) -> _Kind:
@@ -139,17 +159,27 @@ def _kind_of(file: SourceFile) -> _Kind:
         return "attention map" if _ATTENTION_MAP.search(file.label) else "mask"
     if name == CAMPAIGN_RESULTS:
         return "campaign results"
+    if is_settings_file(name):
+        return "settings"
     if name in (GENERATED_MARKER, OUTDATED_MARKER):
         return "marker"
     return "descriptions" if _DESCRIPTIONS.fullmatch(name) else "annotations"
 
 
-def _datasets(releases: Sequence[Release]) -> dict[str, Dataset]:
-    datasets = dict(DATASETS)
-    described = [info for release in releases for info in release.manifest.datasets]
-    for info in sorted(described, key=lambda info: info.name):
-        datasets.setdefault(info.name, Dataset(info=info))
-    return datasets
+def _datasets(
+    own_datasets: Sequence[OwnDataset], releases: Sequence[Release], campaigns: Sequence[CollectedCampaign]
+) -> dict[str, Dataset]:
+    """What a dataset's own files say about it comes before what a release says, and that before a campaign."""
+    others = {own.definition.info.name: own.definition for own in own_datasets}
+    for info in [info for release in releases for info in release.manifest.datasets]:
+        others[info.name] = with_columns_of(others[info.name], info) if info.name in others else Dataset(info=info)
+    for label, _, results in campaigns:
+        if results.dataset not in DATASETS and results.dataset not in others:
+            raise VqaxError(
+                f"{label} has work on {results.dataset}, which no other source describes. "
+                "Add the campaign's release to --sources."
+            )
+    return DATASETS | {name: others[name] for name in sorted(others) if name not in DATASETS}
 
 
 def _require_collected(path: Path, files: Sequence[SourceFile]) -> None:
@@ -178,17 +208,12 @@ def _refuse_unknown_named_files(paths: Sequence[Path], unknown: Sequence[SourceF
             )
 
 
-def _read_campaigns(files: Sequence[SourceFile], datasets: Mapping[str, Dataset]) -> list[CollectedCampaign]:
+def _read_campaigns(files: Sequence[SourceFile]) -> list[CollectedCampaign]:
     """Each once, and in an order that does not depend on where they lie."""
     by_digest = {}
     for file in files:
         data = file.read()
         campaign = CollectedCampaign(file.label, hashlib.sha256(data).hexdigest(), decode_results(data, file.label))
-        if campaign.results.dataset not in datasets:
-            raise VqaxError(
-                f"{file.label} has work on {campaign.results.dataset}, which no other source describes. "
-                "Add the campaign's release to --sources."
-            )
         by_digest[campaign.sha256] = campaign
     return [by_digest[digest] for digest in sorted(by_digest)]
 

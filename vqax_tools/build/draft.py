@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from vqax_tools.datasets.definition import Dataset
+from vqax_tools.datasets.definition import Dataset, RowMedia
 from vqax_tools.release.manifest import Finding, ListFeature, Rejection, SourceEntry
 from vqax_tools.schema import DatasetInfo, Row, Split
 
@@ -16,8 +16,11 @@ class Draft:
     rows: Mapping[str, Row] = field(default_factory=dict)
     origin: str = ""
     """The file that the rows are from, for messages."""
-    campaign_of: Mapping[str, str] = field(default_factory=dict)
-    """The origin of each row that only a campaign has."""
+    origin_of: Mapping[str, str] = field(default_factory=dict)
+    """By id: a more exact origin, such as a line of a table or a campaign."""
+    media: Mapping[str, RowMedia] = field(default_factory=dict)
+    """By id: the photos and masks that the dataset's reader has named."""
+    extends_release: bool = False
     sources: Sequence[SourceEntry] = ()
     rejected: Sequence[Rejection] = ()
     findings: Sequence[Finding] = ()
@@ -33,7 +36,7 @@ class Draft:
 
     def rejection(self, row_id: str, reason: str, remedy: str) -> Rejection:
         """A rejection that blames the file which the row is from."""
-        return Rejection(row_id, self.campaign_of.get(row_id, self.origin), reason, remedy)
+        return Rejection(row_id, self.origin_of.get(row_id, self.origin), reason, remedy)
 
     def without(self, rejected: Sequence[Rejection]) -> "Draft":
         """The draft with these rows moved to the rejected ones."""

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import msgspec
 
+from vqax_tools.build.corrections.apply import Corrections
 from vqax_tools.build.discover import CollectedCampaign, Sources
 from vqax_tools.build.draft import Draft
 from vqax_tools.build.plan import PlannedSplit
@@ -16,12 +17,20 @@ from vqax_tools.io.photo_names import image_key
 from vqax_tools.release.contributions import CAMPAIGN_RESULTS, Contribution, collected_work, with_work
 from vqax_tools.release.manifest import Rejection, SourceEntry
 from vqax_tools.release.read import Release
-from vqax_tools.schema import TEXT_COLUMNS, Row
+from vqax_tools.schema import TEXT_COLUMNS, DatasetInfo, Row
 
 _LabelledWork = tuple[str, Contribution]
 
 
-def read_split(sources: Sources, planned: PlannedSplit) -> Draft:
+def joined_split(sources: Sources, planned: PlannedSplit, corrections: Corrections) -> Draft:
+    """The text of one split, from all the sources that have any."""
+    draft = _read_split(sources, planned)
+    draft = _with_earlier_release(draft, sources.earlier_release(draft.info.name, draft.split))
+    draft = _with_campaigns(draft, sources.campaigns, corrections)
+    return _with_photo_facts(draft, sources)
+
+
+def _read_split(sources: Sources, planned: PlannedSplit) -> Draft:
     """The rows of the dataset's own files, if the sources have those."""
     dataset, split = planned
     if not dataset.offers(sources.files, split):
@@ -35,10 +44,12 @@ def read_split(sources: Sources, planned: PlannedSplit) -> Draft:
         sources=found.sources,
         rejected=found.rejected,
         findings=found.findings,
+        media=found.media,
+        origin_of=found.origin_of,
     )
 
 
-def with_earlier_release(draft: Draft, release: Release | None) -> Draft:
+def _with_earlier_release(draft: Draft, release: Release | None) -> Draft:
     """Add the release's other rows. To rows that the draft has too, add collected work and what they lack."""
     if not release:
         return draft
@@ -55,6 +66,7 @@ def with_earlier_release(draft: Draft, release: Release | None) -> Draft:
     return dataclasses.replace(
         draft,
         rows=rows,
+        extends_release=True,
         origin=draft.origin or release.path.as_posix(),
         sources=[*draft.sources, *part.sources, SourceEntry("earlier release", release.digest, len(part.shards))],
         findings=draft.findings if draft.rows else part.findings,  # upstream files make their own afresh
@@ -63,7 +75,7 @@ def with_earlier_release(draft: Draft, release: Release | None) -> Draft:
     )
 
 
-def with_campaigns(draft: Draft, campaigns: Sequence[CollectedCampaign]) -> Draft:
+def _with_campaigns(draft: Draft, campaigns: Sequence[CollectedCampaign], corrections: Corrections) -> Draft:
     """Add the rows that only campaigns have, then everyone's explanations and masks."""
     all_work: list[_LabelledWork] = []
     sources = list(draft.sources)
@@ -77,14 +89,14 @@ def with_campaigns(draft: Draft, campaigns: Sequence[CollectedCampaign]) -> Draf
     _refuse_different_versions(all_work)
 
     rows = dict(draft.rows)
-    campaign_of: dict[str, str] = {}
+    origin_of = dict(draft.origin_of)
     for label, work in all_work:
         if work.row and work.id not in rows:
             rows[work.id] = work.row
-            campaign_of[work.id] = label
-        elif work.row and _subject(work.row) != _subject(rows[work.id]):
+            origin_of[work.id] = label
+        elif work.row and not _is_same_item(work.row, rows[work.id], draft.info, corrections):
             raise Conflict(
-                f"{label} and {campaign_of.get(work.id, draft.origin)} give id {work.id} to different images, "
+                f"{label} and {origin_of.get(work.id, draft.origin)} give id {work.id} to different images, "
                 "questions or answers. Build them into separate releases, or give the campaign's items other ids."
             )
 
@@ -95,18 +107,24 @@ def with_campaigns(draft: Draft, campaigns: Sequence[CollectedCampaign]) -> Draf
         elif work.is_new:
             remedy = "Add the campaign's release to --sources."
             rejected.append(Rejection(work.id, label, "no other source has this row", remedy))
-    return dataclasses.replace(draft, rows=rows, campaign_of=campaign_of, sources=sources, rejected=rejected)
+    return dataclasses.replace(draft, rows=rows, origin_of=origin_of, sources=sources, rejected=rejected)
 
 
-def with_photo_facts(draft: Draft, sources: Sources) -> Draft:
+def _with_photo_facts(draft: Draft, sources: Sources) -> Draft:
     """Add what the photos' collection says about them, such as sizes and licences."""
     found = draft.dataset.add_photo_facts(sources.files, draft.split, draft.rows)
     return dataclasses.replace(draft, rows=found.rows, sources=[*draft.sources, *found.sources])
 
 
-def _subject(row: Row) -> tuple[str, str | None, str]:
-    """What a row is about."""
-    return image_key(row.image_file), row.question, row.answer
+def _is_same_item(campaigns_row: Row, other_row: Row, info: DatasetInfo, corrections: Corrections) -> bool:
+    """Whether two rows have one photo, question and answer. Either may be from before a correction."""
+    first = corrections.corrected_row(info, campaigns_row)
+    second = corrections.corrected_row(info, other_row)
+    if not first or not second:
+        return True  # the row is dropped anyway
+    has_same_name = image_key(first.image_file) == image_key(second.image_file)
+    has_same_bytes = bool(first.image_sha256) and first.image_sha256 == second.image_sha256
+    return (has_same_name or has_same_bytes) and (first.question, first.answer) == (second.question, second.answer)
 
 
 def _refuse_different_versions(all_work: Sequence[_LabelledWork]) -> None:

@@ -2,7 +2,7 @@
 
 A mended typo or a rescaled mask is no loss, so a sentence or a mask lives on in a near copy of it in the same row.
 A piece of collected work lives on in the same person's current piece for that row, and may leave when its campaign
-withdraws it, since the campaign keeps the original.
+withdraws it, since the campaign keeps the original. What a correction removes is meant to go.
 """
 
 from collections import Counter
@@ -12,6 +12,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from vqax_tools.build.corrections.apply import Corrections
 from vqax_tools.build.discover import CollectedCampaign
 from vqax_tools.errors import VqaxError, counted, first_few
 from vqax_tools.io.masks import GRID, decode_mask, to_grid
@@ -27,7 +28,17 @@ T = TypeVar("T")
 _NEAR_COPY = 0.9
 """The share of their characters, or of their mass, that two sentences or two masks must have in common."""
 _KINDS = ("row", "explanation", "description", "mask", "photo")
-_COLUMNS = ("id", "image_sha256", "explanations", "explanation_annotators", "descriptions", "masks", "mask_annotators")
+_COLUMNS = (
+    "id",
+    "image_id",
+    "image_file",
+    "image_sha256",
+    "explanations",
+    "explanation_annotators",
+    "descriptions",
+    "masks",
+    "mask_annotators",
+)
 
 
 @dataclass
@@ -57,13 +68,15 @@ class WouldLoseWork(VqaxError):
         super().__init__("\n".join(lines))
 
 
-def find_losses(old: Release, new: Release, campaigns: Sequence[CollectedCampaign]) -> list[Losses]:
+def find_losses(
+    old: Release, new: Release, campaigns: Sequence[CollectedCampaign], corrections: Corrections
+) -> list[Losses]:
     """One entry for each split that loses anything."""
     found = []
     for part in old.parts():
         withdrawn = _withdrawn(campaigns, part)
         try:
-            losses = _compare_rows(old, new, part, withdrawn)
+            losses = _compare_rows(old, new, part, withdrawn, corrections)
         except VqaxError:  # rebuilding is the remedy for a damaged release, so it must stay possible
             losses = _compare_counts(part, new.part(part.dataset, part.split))
         if losses.counts.total():
@@ -78,13 +91,18 @@ def _withdrawn(campaigns: Sequence[CollectedCampaign], part: Part) -> set[tuple[
     return {(work.id, annotator) for work in work_on_split for annotator in work.withdrawn}
 
 
-def _compare_rows(old: Release, new: Release, old_part: Part, withdrawn: Collection[tuple[str, str]]) -> Losses:
+def _compare_rows(
+    old: Release, new: Release, old_part: Part, withdrawn: Collection[tuple[str, str]], corrections: Corrections
+) -> Losses:
     new_part = new.part(old_part.dataset, old_part.split)
     new_rows = {row.id: row for row in _rows(new, without_shards_of(new, new_part, old))}
     new_photos = {row.image_sha256 for row in new_rows.values()} if new_part.embedded else set()
     losses = Losses(old_part.name)
     lost_photos = set()
-    for old_row in _rows(old, without_shards_of(old, old_part, new)):
+    for uncorrected in _rows(old, without_shards_of(old, old_part, new)):
+        old_row = corrections.corrected_row(old.info(old_part.dataset), uncorrected)
+        if not old_row:
+            continue
         new_row = new_rows.get(old_row.id)
         if new_row == old_row and new_part.embedded == old_part.embedded:
             continue
@@ -92,7 +110,7 @@ def _compare_rows(old: Release, new: Release, old_part: Part, withdrawn: Collect
             continue
         lost = _lost_pieces(old_row, new_row or Row(id=old_row.id), old_part, withdrawn)
         lost["row"] = int(new_row is None)
-        loses_photo = old_part.embedded and old_row.image_sha256 not in new_photos
+        loses_photo = old_part.embedded and old_row.has_photo and old_row.image_sha256 not in new_photos
         if loses_photo:
             lost_photos.add(old_row.image_sha256)
         if lost.total() or loses_photo:

@@ -1,32 +1,39 @@
-"""`build`, from top to bottom: discover, plan, fetch, and for each split read, join, attach media and write."""
+"""`build`, from top to bottom: discover, plan, fetch, read, join, correct, attach media and write."""
 
 import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, get_args
 
-from vqax_tools.build import descriptions, join
+import msgspec
+
+from vqax_tools.build import history, join
 from vqax_tools.build.cache import BuildCache
+from vqax_tools.build.corrections.apply import Corrections
+from vqax_tools.build.corrections.bind import bind
+from vqax_tools.build.corrections.table import read_corrections
+from vqax_tools.build.descriptions import with_descriptions
 from vqax_tools.build.discover import Sources, discover
 from vqax_tools.build.draft import Draft
 from vqax_tools.build.fetch import download_cache, download_photos, with_downloads
 from vqax_tools.build.losses import WouldLoseWork, find_losses
 from vqax_tools.build.mask_index import MaskIndex
-from vqax_tools.build.media import FinishedRow, attach_media
-from vqax_tools.build.plan import PlannedSplit, plan
+from vqax_tools.build.media import FinishedRow, attach_media, media_of, photo_digest
+from vqax_tools.build.notes import mask_notes
+from vqax_tools.build.plan import plan
 from vqax_tools.build.report import BuildReport, InvalidRows
 from vqax_tools.build.row_rules import without_invalid_rows
-from vqax_tools.build.write import WrittenSplit, keep_other_splits, write_split
-from vqax_tools.errors import VqaxError, counted, first_few, require_choice
+from vqax_tools.build.write import WrittenSplit, keep_other_splits, refuse_removed_photos, write_split
+from vqax_tools.errors import VqaxError, counted, require_choice
 from vqax_tools.io.decoding import printable
 from vqax_tools.io.files import PathLike, as_paths
-from vqax_tools.release.card_edits import CardEdits, card_edits
+from vqax_tools.release.locate import is_release
 from vqax_tools.release.manifest import Part
 from vqax_tools.release.photos import PhotoIndex
-from vqax_tools.release.read import Release
-from vqax_tools.release.write import finish_release, replacing_release
-from vqax_tools.schema import SPLITS, DatasetInfo, ImageMode, Split
+from vqax_tools.release.write import finish_release, replacing_release, write_documents
+from vqax_tools.schema import SPLITS, ImageMode, Split
 
 
 class _Request(NamedTuple):
@@ -34,6 +41,7 @@ class _Request(NamedTuple):
     splits: list[Split]
     sources: list[Path]
     photos: list[Path]
+    corrections: Path | None
     embed: bool
     may_download: bool
     mirror: str | None
@@ -44,7 +52,6 @@ class _Request(NamedTuple):
 
 class _BuiltSplit(NamedTuple):
     written: WrittenSplit
-    description_matches: descriptions.Matches
     used_masks: set[str]
     """The labels of the mask files that found their row."""
 
@@ -56,6 +63,7 @@ def build(
     splits: Sequence[Split] = (),
     sources: Sequence[PathLike] = (),
     photos: Sequence[PathLike] = (),
+    corrections: PathLike | None = None,
     images: ImageMode = "embed",
     download: bool = False,
     mirror: str | None = None,
@@ -71,6 +79,7 @@ def build(
         splits: By default each one that the sources hold.
         sources: Folders, files, archives, releases and campaigns. Without any, VQA-X is downloaded.
         photos: Further sources, from which nothing but photos is taken.
+        corrections: A table of changes, which the release remembers. Without `sources`, they are made in `out`.
         images: "embed" stores the photos in the release, and "link" only names them.
         download: Fetch what the sources lack.
         mirror: An address to download from instead. By default the variable VQAX_MIRROR, if it is set.
@@ -94,11 +103,14 @@ def build(
     if sample and (sources or download):
         raise VqaxError("--sample draws its own sources. Leave out --sources and --download.")
     out = Path(out)
+    if corrections and not (sources or sample) and is_release(out):
+        sources = [out]
     request = _Request(
         datasets=list(datasets),
         splits=list(splits),
         sources=as_paths(sources),
         photos=as_paths(photos),
+        corrections=Path(corrections) if corrections else None,
         embed=images == "embed",
         may_download=not sample and (download or not sources),
         mirror=mirror,
@@ -107,7 +119,8 @@ def build(
         sample=sample,
     )
     other_outputs = [download_cache()] if request.may_download else []
-    cache = BuildCache(out, request, request.sources + request.photos, other_outputs)
+    inputs = [*request.sources, *request.photos, *filter(None, [request.corrections])]
+    cache = BuildCache(out, request, inputs, other_outputs)
     report = cache.recall()
     if not report:
         report, is_worth_remembering = _build(out, request)
@@ -118,7 +131,9 @@ def build(
 
 def _build(out: Path, request: _Request) -> tuple[BuildReport, bool]:
     """Also returns whether a second try would do the same: a download that failed deserves another."""
+    table = read_corrections(request.corrections) if request.corrections else None
     with replacing_release(out) as (staging, old), ExitStack() as stack:
+        # Discover, plan and fetch.
         paths = [_draw_sample(request, staging, stack)] if request.sample else request.sources
         sources = stack.enter_context(discover(paths, request.photos, out))
         planned = plan(sources, request.datasets, request.splits, may_download=request.may_download)
@@ -127,66 +142,82 @@ def _build(out: Path, request: _Request) -> tuple[BuildReport, bool]:
         generated = sources.are_generated()
         kept = keep_other_splits(old, planned, staging, embed=request.embed, generated=generated) if old else []
 
-        tables = descriptions.read_descriptions(sources)
-        photos = PhotoIndex(sources.photos, [*sources.releases, *sources.photo_releases])
-        built = [_build_split(entry, sources, tables, photos, staging, request) for entry in planned]
-        matches = [entry.description_matches for entry in built]
-        descriptions.require_one_dataset_each(tables, matches, sources, planned)
-        parts = _require_valid([entry.written for entry in built], skip_invalid=request.skip_invalid)
+        # Read and join.
+        corrections = history.remembered_corrections(old, sources)
+        drafts = [join.joined_split(sources, entry, corrections) for entry in planned]
+        drafts, description_notes = with_descriptions(drafts, sources)
 
-        infos = _dataset_infos(sources, planned, old)
-        edits = _card_edits(old, sources)
-        new = stack.enter_context(finish_release(staging, infos, kept + parts, generated=generated, edits=edits))
-        losses = find_losses(old, new, sources.campaigns) if old else []
+        # Correct.
+        photos = PhotoIndex(sources.photos, [*sources.releases, *sources.photo_releases])
+        if table:
+            corrections = bind(table.lines, drafts, corrections, partial(photo_digest, photos=photos, old=old))
+        if old:
+            refuse_removed_photos(old, kept, corrections)
+        stale_corrections = [finding for draft in drafts for finding in corrections.stale_findings(draft)]
+        drafts = [without_invalid_rows(corrections.applied_to(draft)) for draft in drafts]
+
+        # Attach media and write.
+        built = [_write(draft, sources, photos, corrections, staging, request) for draft in drafts]
+        parts = _require_valid([entry.written for entry in built], skip_invalid=request.skip_invalid)
+        infos = history.dataset_infos(sources, planned, old)
+        edits = history.inherited_edits(old, sources)
+        new = finish_release(
+            staging, infos, kept + parts, generated=generated, edits=edits, corrections=corrections.entries
+        )
+        stack.enter_context(new)
+
+        # Compare with what was there.
+        losses = find_losses(old, new, sources.campaigns, corrections) if old else []
         if old and losses and not request.replace:
             raise WouldLoseWork(old, losses)
+        changes = history.changes_since_base(new, old, sources)
+        if changes:
+            write_documents(staging, msgspec.structs.replace(new.manifest, changes=changes), edits=edits)
 
     notes = [f"Replaced, and lost {entry}" for entry in losses]
     if not request.sample:
-        notes += [*sources.notes, *descriptions.description_notes(tables, matches), *_mask_notes(sources, built)]
+        used_masks = {label for entry in built for label in entry.used_masks}
+        notes += [*sources.notes, *description_notes, *mask_notes(sources, parts, used_masks)]
+    if table:
+        notes.append(table.summary)
+    if corrections.entries:
+        notes.append(f"The release remembers {counted(len(corrections.entries), 'correction')}.")
     report = BuildReport(
         out=str(out),
         digest=new.digest,
         rows=sum(part.counts.rows for part in parts),
         parts=parts,
-        findings=new.manifest.findings,
+        findings=new.manifest.findings + stale_corrections,
         notes=[printable(note) for note in notes],
         ok=all(finding.severity != "error" for finding in new.manifest.findings),
     )
-    return report, sources.is_complete and not losses and not any(part.rejected for part in parts)
+    is_repeatable = (
+        sources.is_complete
+        and not sources.has_files_elsewhere
+        and not losses
+        and not any(part.rejected for part in parts)
+    )
+    return report, is_repeatable
 
 
-def _build_split(
-    planned: PlannedSplit,
-    sources: Sources,
-    tables: Sequence[descriptions.DescriptionTable],
-    photos: PhotoIndex,
-    staging: Path,
-    request: _Request,
+def _write(
+    draft: Draft, sources: Sources, photos: PhotoIndex, corrections: Corrections, staging: Path, request: _Request
 ) -> _BuiltSplit:
-    draft = join.read_split(sources, planned)
-    draft = join.with_earlier_release(draft, sources.earlier_release(draft.info.name, draft.split))
-    draft = join.with_campaigns(draft, sources.campaigns)
-    draft = join.with_photo_facts(draft, sources)
-    draft = without_invalid_rows(draft)
-    draft, matches = descriptions.with_descriptions(draft, tables)
-
     if draft.info.is_pool:  # its photos are never read: there are too many, and few will be chosen
         rows = map(FinishedRow, draft.rows.values())
-        written = write_split(staging, draft, rows, embed=False, skip_invalid=request.skip_invalid)
-        return _BuiltSplit(written, matches, set())
-
+        return _BuiltSplit(write_split(staging, draft, rows, embed=False, skip_invalid=request.skip_invalid), set())
     if request.may_download and request.embed:
         draft, photos = _with_downloaded_photos(draft, photos, request.mirror)
     masks = MaskIndex(sources.masks, draft, sources.datasets)
-    results = attach_media(draft, photos, masks, embed=request.embed)
+    media = [media_of(row, draft, photos, masks) for row in draft.rows.values()]
+    results = attach_media(draft, media, corrections, embed=request.embed)
     written = write_split(staging, draft, results, embed=request.embed, skip_invalid=request.skip_invalid)
-    used_masks = {file.label for row in draft.rows.values() for file in masks.claimants(row)}
-    return _BuiltSplit(written, matches, used_masks)
+    used_masks = {file.label for found in media for mask in found.masks for file in mask.files}
+    return _BuiltSplit(written, used_masks)
 
 
 def _with_downloaded_photos(draft: Draft, photos: PhotoIndex, mirror: str | None) -> tuple[Draft, PhotoIndex]:
-    lacking = [row for row in draft.rows.values() if not photos.claimants(row)]
+    lacking = [row for row in draft.rows.values() if row.has_photo and not photos.claimants(row)]
     downloaded = download_photos(draft.info.name, lacking, mirror)
     rejected = []
     for row in lacking:
@@ -217,41 +248,3 @@ def _require_valid(written: Sequence[WrittenSplit], *, skip_invalid: bool) -> li
             why = f" The first of {len(rejected_here):,} rejected: {rejected_here[0].reason}." if rejected_here else ""
             raise VqaxError(f"{part.name} has no valid rows, so nothing was written.{why}")
     return [entry.part for entry in written]
-
-
-def _dataset_infos(sources: Sources, planned: Sequence[PlannedSplit], old: Release | None) -> list[DatasetInfo]:
-    """Known datasets first, in the order of their registry. One that is only kept stays as the old release says."""
-    by_name = {name: dataset.info for name, dataset in sources.datasets.items()}
-    rebuilt = {entry.dataset.info.name for entry in planned}
-    for info in old.manifest.datasets if old else ():
-        if info.name not in rebuilt:
-            by_name[info.name] = info
-    return list(by_name.values())
-
-
-def _card_edits(old: Release | None, sources: Sources) -> CardEdits | None:
-    """People's text in the card of `--out` or, if that has none, of a release that is being extended."""
-    releases = [old, *sources.releases] if old else sources.releases
-    return next((edits for edits in map(card_edits, releases) if edits), None)
-
-
-def _mask_notes(sources: Sources, built: Sequence[_BuiltSplit]) -> list[str]:
-    notes = []
-    parts = [entry.written.part for entry in built]
-    explained = [part for part in parts if not sources.datasets[part.dataset].info.is_pool]
-    used = {label for entry in built for label in entry.used_masks}
-    other_splits = set(SPLITS) - {part.split for part in explained}
-    unused = [
-        file for file in sources.masks if file.label not in used and Path(file.label).parent.name not in other_splits
-    ]
-    if unused:
-        subject = counted(len(unused), "mask file matches", "mask files match")
-        notes.append(f"{subject} no row that was built: {first_few(file.name for file in unused)}")
-    # Only the datasets of Park et al. have masks upstream, and only in val and test.
-    with_upstream_masks = [part for part in explained if sources.datasets[part.dataset].info.original_layout]
-    bare = [part.name for part in with_upstream_masks if part.split != "train" and not part.counts.masks]
-    if bare:
-        notes.append(
-            f"No masks for {', '.join(bare)}. They have no known download: add visual/<split>/<id>.npy to --sources."
-        )
-    return notes

@@ -23,13 +23,16 @@ def _rejection(row: Row, draft: Draft) -> Rejection | None:
     problem = id_problem(row.id)
     if problem:
         return draft.rejection(row.id, f"its id {problem}", "Give the row another id.")
-    if draft.info.has_questions and not (row.question and row.answer):
+    is_hidden = draft.split in draft.info.hidden_splits
+    has_answer = bool(row.answer) or is_hidden
+    if draft.info.has_questions and not (row.question and has_answer):
         lacking = "answer" if row.question else "question"
         remedy = f"Give --sources {draft.dataset.files_needed(draft.split)}."
         return draft.rejection(row.id, f"its {lacking} is missing", remedy)
-    if not (row.answer and row.image_id):
+    if not (has_answer and row.image_id):
         return draft.rejection(row.id, "its answer or its image id is empty", _CORRECT_IT)
-    if not row.explanations and not draft.info.is_pool:
+    may_lack_explanation = is_hidden or draft.info.is_pool or draft.info.rows_may_wait
+    if not row.explanations and not may_lack_explanation:
         remedy = "Add one, or an explain campaign on it, or remove the record."
         return draft.rejection(row.id, "it has no explanation", remedy)
     if max(map(len, [row.question or "", row.answer, *row.explanations])) > MAX_TEXT_LENGTH:

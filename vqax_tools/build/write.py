@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import msgspec
 
+from vqax_tools.build.corrections.apply import Corrections
 from vqax_tools.build.draft import Draft
 from vqax_tools.build.media import FinishedRow
 from vqax_tools.build.plan import PlannedSplit
-from vqax_tools.errors import VqaxError, counted
+from vqax_tools.errors import VqaxError, counted, first_few
 from vqax_tools.io.decoding import printable
 from vqax_tools.io.progress import track
 from vqax_tools.release.manifest import Finding, Part, Rejection, SourceEntry, combined_digest
@@ -39,8 +40,8 @@ class _Tally:
         row = finished.row
         if row.image and row.image_sha256:
             self.photo_digests[row.image_file] = row.image_sha256
-        if finished.mask_file_sha256:
-            self.mask_digests[row.id] = finished.mask_file_sha256
+        if finished.mask_sources_sha256:
+            self.mask_digests[row.id] = finished.mask_sources_sha256
         if finished.masks_were_scaled:
             self.with_scaled_masks.append(row.id)
         if finished.photo_has_another_size:
@@ -121,6 +122,21 @@ def keep_other_splits(
     for path in paths:
         old.shard(path).save_as(staging / path)
     return kept
+
+
+def refuse_removed_photos(old: Release, kept: Sequence[Part], corrections: Corrections) -> None:
+    """A photo that a correction removes must not live on in a split that the build only keeps."""
+    if not any(entry.action == "drop-photo" for entry in corrections.entries):
+        return
+    for part in kept:
+        info = old.info(part.dataset)
+        rows = old.rows(part.dataset, part.split, ["image_id", "image_file", "image_sha256"])
+        ids = [row.id for row in rows if corrections.removes_photo_of(info, row)]
+        if ids:
+            raise VqaxError(
+                f"A removed photo is also in {part.name} (ids {first_few(ids, 3)}), which this build does not make. "
+                f"Leave out --split and --dataset, and add --sources {old.path}."
+            )
 
 
 def _for_manifest(entry: Rejection) -> Rejection:

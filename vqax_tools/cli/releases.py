@@ -1,7 +1,10 @@
 """Commands that make, inspect and convert releases."""
 
+from collections import Counter
+from collections.abc import Mapping
+from itertools import islice
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -12,6 +15,10 @@ from vqax_tools.errors import counted, first_few
 from vqax_tools.io.text_tables import render_table
 from vqax_tools.schema import SPLITS, ImageMode
 
+if TYPE_CHECKING:
+    from vqax_tools.release.diff import OldAndNew
+
+_ROWS_SHOWN_BY_DIFF = 20
 _DATASET_HELP = f"{', '.join(DATASETS)}, or one of the sources' own. Repeatable. Default: each one found."
 
 
@@ -21,6 +28,7 @@ def build(
     split: Annotated[list[SplitChoice] | None, typer.Option(help="Repeatable. Default: each one found.")] = None,
     sources: Annotated[list[Path] | None, typer.Option(help="A folder, file, archive or release. Repeatable.")] = None,
     out: Annotated[Path | None, typer.Option(help="Default: release, or sample-release with --sample.")] = None,
+    corrections: Annotated[Path | None, typer.Option(help="A table of changes, which the release remembers.")] = None,
     images: Annotated[ImageMode, typer.Option(help="Store the photos, or only name them.")] = "embed",
     download: Annotated[bool, typer.Option("--download", help="Fetch what --sources lack.")] = False,
     mirror: Annotated[str | None, typer.Option(help="Download from this address. Default: $VQAX_MIRROR.")] = None,
@@ -37,6 +45,7 @@ def build(
         datasets=dataset or (),
         splits=[name for name in SPLITS if name in (split or ())],
         sources=sources or (),
+        corrections=corrections,
         images=images,
         download=download,
         mirror=mirror,
@@ -116,9 +125,26 @@ def diff(old: Path, new: Path, as_json: Json = False) -> None:
             if ids:
                 lines.append(f"{name}: {len(ids):,} {verb} ({first_few(ids)})")
         lines += [f"  {column}: {count:,}" for column, count in split.columns.items()]
+        lines += _text_changes(split.values)
         if split.photos:
             lines.append(f"{name}: the photos are now {split.photos}")
     report(result, as_json, *(lines or ["The releases have the same rows."]))
+
+
+def _text_changes(values: "Mapping[str, Mapping[str, OldAndNew]]") -> list[str]:
+    """Old text after a minus and new text after a plus. Of a list, only the entries that differ."""
+    lines = []
+    for row_id, columns in islice(values.items(), _ROWS_SHOWN_BY_DIFF):
+        for column, pair in columns.items():
+            old = pair.old if isinstance(pair.old, list) else [pair.old]
+            new = pair.new if isinstance(pair.new, list) else [pair.new]
+            removed = [f"    - {value}" for value in (Counter(old) - Counter(new)).elements() if value is not None]
+            added = [f"    + {value}" for value in (Counter(new) - Counter(old)).elements() if value is not None]
+            if removed or added:
+                lines += [f"  {row_id}, {column}:", *removed, *added]
+    if len(values) > _ROWS_SHOWN_BY_DIFF:
+        lines.append(f"  ... and {counted(len(values) - _ROWS_SHOWN_BY_DIFF, 'more row')}, which --json lists")
+    return lines
 
 
 @app.command()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from vqax_tools.datasets.source_files import SourceFiles
+from vqax_tools.io.archives import SourceFile
 from vqax_tools.release.manifest import Finding, Rejection, SourceEntry
 from vqax_tools.schema import SPLITS, DatasetInfo, Row, Split
 
@@ -20,6 +21,33 @@ class RemoteFile(NamedTuple):
     """Whether the build goes on, with a note, if the file cannot be had."""
 
 
+class Masks(NamedTuple):
+    pngs: list[bytes]
+    size: tuple[int, int]
+    """Width and height."""
+    were_scaled: bool
+    source_sha256: str
+    """Of what they were made from, for the manifest."""
+
+
+class MaskSource(NamedTuple):
+    """Something that holds masks of one row, such as a file. It is read only once the photo's size is known."""
+
+    label: str
+    read: Callable[[tuple[int, int] | None], Masks]
+    """Takes the photo's width and height, if any source gives them. An error continues "the mask ..."."""
+    files: Sequence[SourceFile] = ()
+    """Those that `read` will open."""
+
+
+class RowMedia(NamedTuple):
+    """The photo and the masks of a row, where its reader knows better than a search by name."""
+
+    photos: Sequence[SourceFile]
+    """All files that stand for the photo. They must turn out to be the same."""
+    masks: Sequence[MaskSource]
+
+
 @dataclass(frozen=True)
 class SplitRows:
     """What a dataset's reader returns. Rows name their photo in `image_file`; `build` finds and attaches it."""
@@ -32,6 +60,10 @@ class SplitRows:
     """The files that were read, for the manifest."""
     rejected: Sequence[Rejection] = ()
     findings: Sequence[Finding] = ()
+    media: Mapping[str, RowMedia] = field(default_factory=dict)
+    """By id."""
+    origin_of: Mapping[str, str] = field(default_factory=dict)
+    """By id: a more exact place than `origin`, such as a line."""
 
 
 def _no_source(files: SourceFiles, split: Split) -> bool:

@@ -26,8 +26,8 @@ def write_coco(folder: Path, splits: Iterable[ExportedSplit]) -> None:
             }
             for text in row.explanations:
                 captions.append({"id": len(captions) + 1, **about_row, "caption": text})
-            for png in row.masks:
-                masks.append({"id": len(masks) + 1, **about_row, **_instance(png)})
+            for annotator, png in enumerate(row.masks, 1):
+                masks.append({"id": len(masks) + 1, **about_row, "annotator": annotator, **_instance(png)})
             light_rows.append(msgspec.structs.replace(row, masks=[], descriptions=[]))
         common = {
             "info": {"description": f"{info.name}/{split}"},

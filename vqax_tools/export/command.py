@@ -41,7 +41,7 @@ class ExportReport(msgspec.Struct):
     format: str
     rows: int
     notes: list[str]
-    """The splits that were left out."""
+    """What was left out."""
 
 
 def export(release: Release | PathLike, format: str, out: PathLike) -> ExportReport:
@@ -66,6 +66,11 @@ def export(release: Release | PathLike, format: str, out: PathLike) -> ExportRep
         release.verify()
         chosen.write(folder, _splits(release, parts, chosen.columns))
     notes = [f"{name} has no place in this format." for name in left_out]
+    if format != "csv":
+        for info in {part.dataset: release.info(part.dataset) for part in parts}.values():
+            if info.extra_columns:
+                names = ", ".join(column.name for column in info.extra_columns)
+                notes.append(f"This format has no place for {info.name}'s columns {names}. The format csv has.")
     return ExportReport(str(out), format, sum(part.counts.rows for part in parts), notes)
 
 

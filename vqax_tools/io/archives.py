@@ -36,6 +36,8 @@ class SourceFile:
     """Where the file is, for messages. It continues through archives: `a.zip/b/c.json`."""
     load: Callable[[int], bytes]
     """Returns the content, or refuses if that has the given number of bytes or more."""
+    size: Callable[[], int]
+    """In bytes. It may be an estimate."""
     spool: Callable[[], object] | None = None
     """Set for files of a compressed tar. See `prefetch`."""
     position: int = 0
@@ -50,7 +52,7 @@ class SourceFile:
 
 
 def on_disk(path: Path) -> SourceFile:
-    return SourceFile(path.as_posix(), partial(_read_path, path))
+    return SourceFile(path.as_posix(), partial(_read_path, path), partial(_size_of, path))
 
 
 def read_agreed(files: Sequence[SourceFile], limit: int = MAX_FILE_BYTES) -> bytes:
@@ -110,6 +112,13 @@ def _blaming(label: str) -> Iterator[None]:
         raise VqaxError(f"{label} cannot be read: {error}. If it is cut off or damaged, copy it again.") from None
 
 
+def _size_of(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except OSError:  # reading it will say why
+        return 0
+
+
 def _read_path(path: Path, limit: int) -> bytes:
     _require_size(path.as_posix(), path.stat().st_size, limit)
     return path.read_bytes()
@@ -167,7 +176,8 @@ def _zip_members(label: str, stream: IO[bytes], stack: ExitStack) -> Iterator[So
     for member in archive.infolist():
         if not member.is_dir():
             inner_path = member.filename.replace("\\", "/")
-            yield SourceFile(f"{label}/{inner_path}", partial(load, member))
+            size = partial(getattr, member, "file_size")
+            yield SourceFile(f"{label}/{inner_path}", partial(load, member), size)
 
 
 class _Tar:
@@ -189,7 +199,9 @@ class _Tar:
             _require_modest_expansion(self._label, member.offset_data + member.size, 10 * self._packed_size)
             if member.isfile():
                 spool = partial(self._add_to_spool, member) if self._is_compressed else None
-                yield SourceFile(f"{self._label}/{member.name}", partial(self._load, member), spool, member.offset)
+                size = partial(getattr, member, "size")
+                label = f"{self._label}/{member.name}"
+                yield SourceFile(label, partial(self._load, member), size, spool, member.offset)
 
     def _add_to_spool(self, member: tarfile.TarInfo) -> None:
         if member.offset not in self._spooled_at:

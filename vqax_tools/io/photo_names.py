@@ -35,3 +35,13 @@ def file_stem(file_name: str) -> str:
 def anonymous_image_id(sha256: str) -> str:
     """An id and file stem that says nothing about a photo. Under it, the photo is found by content, not by name."""
     return f"photo-{sha256[:16]}"
+
+
+def distinct_image_id(stem: str, sha256: str) -> str:
+    """An id and file stem for a photo whose name another has too. It is also found by content."""
+    return f"{stem}-{sha256[:8]}"
+
+
+def is_named_by_content(key: str, sha256: str) -> bool:
+    """Whether an `image_key` is of one of the two forms above."""
+    return key == anonymous_image_id(sha256) or key.endswith(distinct_image_id("", sha256))

@@ -18,7 +18,7 @@ def to_table(rows: list[Row], schema: pa.Schema) -> pa.Table:
     arrays = _text_arrays(rows, pa.schema(text_fields))
     arrays["masks"] = _mask_lists(rows)
     if "image" in schema.names:
-        arrays["image"] = _images([row.image or b"" for row in rows], paths=arrays["image_file"])
+        arrays["image"] = _photos(rows, paths=arrays["image_file"])
     return pa.Table.from_arrays([arrays[name] for name in schema.names], schema=schema)
 
 
@@ -61,6 +61,14 @@ def _images(contents: list[bytes], paths: pa.Array) -> pa.Array:
     all_bytes = pa.py_buffer(b"".join(contents))
     data = pa.Array.from_buffers(pa.binary(), len(contents), [None, offsets, all_bytes])
     return pa.Array.from_buffers(IMAGE_TYPE, len(contents), [None], children=[data, paths])
+
+
+def _photos(rows: list[Row], paths: pa.Array) -> pa.Array:
+    photos = _images([row.image or b"" for row in rows], paths)
+    if all(row.has_photo for row in rows):
+        return photos
+    is_removed = pa.array([not row.has_photo for row in rows])
+    return pa.StructArray.from_arrays(photos.flatten(), fields=list(IMAGE_TYPE), mask=is_removed)
 
 
 def _mask_lists(rows: list[Row]) -> pa.Array:

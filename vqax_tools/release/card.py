@@ -1,5 +1,6 @@
 """The dataset card as we generate it: YAML that `datasets` loads from, and prose for people."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -10,6 +11,12 @@ from vqax_tools.io.text_tables import escape_markdown
 from vqax_tools.release.columns import card_features, columns
 from vqax_tools.release.manifest import Manifest, Part, SourceEntry
 from vqax_tools.schema import Column, DatasetInfo
+
+# The Hub refuses a card whose `license` is not one of its identifiers. The prose states any other licence.
+_HUB_LICENSES = re.compile(
+    r"cc0-1\.0|cc-by(-sa|-nc|-nc-sa|-nc-nd)?-[34]\.0|cc-by(-nc|-nc-sa)?-2\.0|cc-by-nd-4\.0|apache-2\.0|mit|mpl-2\.0"
+    r"|bsd(-[23]-clause)?|gpl-[23]\.0|agpl-3\.0|lgpl-(2\.1|3\.0)|odbl|odc-by|pddl|unlicense|cdla-permissive-[12]\.0"
+)
 
 
 class Config(NamedTuple):
@@ -48,7 +55,7 @@ def common_license(manifest: Manifest) -> str | None:
 
 
 def render_card(manifest: Manifest, publication: Mapping[str, Any] | None = None) -> str:
-    """`publication` holds what only `publish` knows: the `target`, `repo`, `tag` and `validation` report."""
+    """`publication` holds what only `publish` knows: the `target`, `repo`, `tag`, `validation` report and `notes`."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("vqax_tools", "data"),
         trim_blocks=True,
@@ -102,8 +109,9 @@ def _header(manifest: Manifest) -> dict[str, Any]:
     languages = _distinct(info.language for info in manifest.datasets if info.language)
     if languages:
         header["language"] = languages
-    if common_license(manifest):
-        header["license"] = common_license(manifest)
+    license = common_license(manifest)
+    if license:
+        header["license"] = license if _HUB_LICENSES.fullmatch(license) else "other"
     header["task_categories"] = ["visual-question-answering", "image-to-text"]
     header["tags"] = ["explanations", "vqax-tools"]
     if manifest.generated:

@@ -1,7 +1,7 @@
 """`diff`: the rows that differ between two releases. Photos are compared by their digests."""
 
 from collections import Counter, defaultdict
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import pyarrow as pa
@@ -13,6 +13,11 @@ from vqax_tools.release.read import Release, open_release
 from vqax_tools.schema import TEXT_COLUMNS
 
 
+class OldAndNew(msgspec.Struct):
+    old: Any
+    new: Any
+
+
 class SplitDiff(msgspec.Struct):
     """How one split differs. A row that moved to another split is removed from one and added to the other."""
 
@@ -22,6 +27,8 @@ class SplitDiff(msgspec.Struct):
     removed: list[str]
     changed: dict[str, list[str]]
     """The columns that differ, by id."""
+    values: dict[str, dict[str, OldAndNew]]
+    """What those columns held and hold, by id and column. Photos and masks are left out."""
     columns: dict[str, int]
     """How many rows differ in each column."""
     photos: str | None
@@ -59,6 +66,10 @@ def diff(old: Release | PathLike, new: Release | PathLike) -> Diff:
     new = open_release(new)
     old.verify()
     new.verify()
+    return Diff(old.digest, new.digest, differing_splits(old, new))
+
+
+def differing_splits(old: Release, new: Release) -> list[SplitDiff]:
     old_parts = {part.name: part for part in old.parts()}
     new_parts = {part.name: part for part in new.parts()}
     splits = []
@@ -66,7 +77,7 @@ def diff(old: Release | PathLike, new: Release | PathLike) -> Diff:
         split = _split_diff(part, _Version(old, old_parts.get(name)), _Version(new, new_parts.get(name)))
         if split.added or split.removed or split.changed or split.photos:
             splits.append(split)
-    return Diff(old.digest, new.digest, splits)
+    return splits
 
 
 def without_shards_of(release: Release, part: Part, other: Release) -> Part:
@@ -83,7 +94,11 @@ def _split_diff(part: Part, old: _Version, new: _Version) -> SplitDiff:
     new_table = _rows_that_may_differ(new, old.release)
     is_kept = pc.is_in(old_table["id"], new_table["id"])
     is_known = pc.is_in(new_table["id"], old_table["id"])
-    changed = _changed_columns(old_table, new_table.filter(is_known))
+    differences = _differences(old_table, new_table.filter(is_known))
+    changed = {row_id: list(columns) for row_id, columns in differences.items()}
+    values = {}
+    for row_id, columns in differences.items():
+        values[row_id] = {name: pair for name, pair in columns.items() if name not in ("image", "masks")}
     photos = None
     if old.part and new.part and old.part.embedded != new.part.embedded:
         photos = "embedded" if new.part.embedded else "linked"
@@ -93,6 +108,7 @@ def _split_diff(part: Part, old: _Version, new: _Version) -> SplitDiff:
         added=new_table["id"].filter(pc.invert(is_known)).to_pylist(),
         removed=old_table["id"].filter(pc.invert(is_kept)).to_pylist(),
         changed=changed,
+        values=values,
         columns=dict(Counter(column for columns in changed.values() for column in columns)),
         photos=photos,
     )
@@ -106,13 +122,13 @@ def _rows_that_may_differ(version: _Version, other: Release) -> pa.Table:
     return pa.Table.from_batches(list(version.release.batches(part, schema.names)), schema)
 
 
-def _changed_columns(old: pa.Table, new: pa.Table) -> dict[str, list[str]]:
+def _differences(old: pa.Table, new: pa.Table) -> dict[str, dict[str, OldAndNew]]:
     """For each row of `new` that differs from the row of `old` with its id, the columns that do."""
     if not len(new):
         return {}
     old = old.take(pc.index_in(new["id"], old["id"]))  # in the order of the new rows
     ids = new["id"].to_pylist()
-    changed = defaultdict(list)
+    changed: dict[str, dict[str, OldAndNew]] = defaultdict(dict)
     for name in dict.fromkeys(old.column_names + new.column_names):
         old_column = _column_or_nulls(old, name)
         new_column = _column_or_nulls(new, name)
@@ -121,7 +137,7 @@ def _changed_columns(old: pa.Table, new: pa.Table) -> dict[str, list[str]]:
         for row_id, old_value, new_value in zip(ids, old_column.to_pylist(), new_column.to_pylist(), strict=True):
             if old_value != new_value:
                 is_another_photo = name == "image_sha256" and old_value and new_value
-                changed[row_id].append("image" if is_another_photo else name)
+                changed[row_id]["image" if is_another_photo else name] = OldAndNew(old_value, new_value)
     return dict(changed)
 
 

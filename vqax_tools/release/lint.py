@@ -47,6 +47,8 @@ def lint(release: Release) -> list[Finding]:
         rows = {part.split: list(release.rows(info.name, part.split, columns)) for part in release.parts(info.name)}
         for split in rows:
             findings += _row_findings(f"{info.name}/{split}", rows[split])
+            if not info.is_pool:
+                findings += _gaps(f"{info.name}/{split}", rows[split], is_hidden=split in info.hidden_splits)
         for first, second in combinations(rows, 2):
             findings += find_leaks(info, first, second, rows[first], rows[second])
     return findings
@@ -67,3 +69,14 @@ def _row_findings(part_name: str, rows: Sequence[Row]) -> Iterator[Finding]:
         if ids:
             message = f"{part_name}: {counted(len(ids), 'row has', 'rows have')} {blemish.description}"
             yield Finding(blemish.code, "warning", message, ids)
+
+
+def _gaps(part_name: str, rows: Sequence[Row], *, is_hidden: bool) -> Iterator[Finding]:
+    waiting = [row.id for row in rows if not row.explanations and not is_hidden]
+    if waiting:
+        message = f"{part_name}: {counted(len(waiting), 'row has', 'rows have')} no explanation yet"
+        yield Finding("no-explanation", "warning", message, waiting)
+    without_photo = [row.id for row in rows if not row.has_photo]
+    if without_photo:
+        message = f"{part_name}: the photo of {counted(len(without_photo), 'row')} was removed, and is null"
+        yield Finding("removed-photo", "warning", message, without_photo)

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterable
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
@@ -95,6 +95,43 @@ class Part(msgspec.Struct):
         return f"{self.dataset}/{self.split}"
 
 
+class Correction(msgspec.Struct, kw_only=True, omit_defaults=True):
+    """A maintainer's change to one row, which every later build makes again."""
+
+    dataset: str
+    split: Split
+    id: str
+    action: Literal["set", "drop", "drop-photo"]
+    column: str | None = None
+    """None if the action is on the whole row, or on its photo."""
+    value: Any = None
+    reason: str
+    line: str
+    """A fingerprint of the line that asked for it, by which that line is known when it is given again."""
+    old: list[str] = []
+    """Fingerprints of the values that it replaces. For a photo, of its `image_id`."""
+    copies_kept: int = 0
+    """If the row had the old sentence several times: how many of those stay."""
+    adds_sentence: bool = False
+    photo_sha256: str | None = None
+
+
+class SplitChanges(msgspec.Struct):
+    name: str
+    added: int
+    removed: int
+    changed: dict[str, int]
+    """How many rows differ in each column."""
+
+
+class Changes(msgspec.Struct):
+    """How a release differs from the one that it was built from."""
+
+    since: str
+    """That release's digest."""
+    splits: list[SplitChanges]
+
+
 class Manifest(msgspec.Struct, kw_only=True):
     format: str = FORMAT
     format_version: int = FORMAT_VERSION
@@ -106,6 +143,8 @@ class Manifest(msgspec.Struct, kw_only=True):
     parts: list[Part]
     findings: list[Finding]
     files: dict[str, FileEntry]
+    corrections: list[Correction] = []
+    changes: Changes | None = None
     generated_card: str | None = None
     """The card as we wrote it. Whatever README.md has besides is a person's text."""
 

@@ -14,7 +14,7 @@ import pyarrow as pa
 from vqax_tools.io.archives import SourceFile, prefetch, read_agreed
 from vqax_tools.io.files import PathLike, as_paths
 from vqax_tools.io.parallel import thread_map
-from vqax_tools.io.photo_names import IMAGE_SUFFIXES, anonymous_image_id, image_key
+from vqax_tools.io.photo_names import IMAGE_SUFFIXES, image_key, is_named_by_content
 from vqax_tools.io.progress import track
 from vqax_tools.release.locate import locate
 from vqax_tools.release.read import Release
@@ -55,19 +55,18 @@ class PhotoIndex:
             return self._embedded_by_digest[row.image_sha256]
         files = self.claimants(row)
         if len(files) > 1:
-            return SourceFile(files[0].label, partial(_read_one_of, files, row.image_sha256))
+            return SourceFile(files[0].label, partial(read_agreed, files), files[0].size)
         return files[0] if files else None
 
     def claimants(self, row: Row) -> list[SourceFile]:
-        """All files that stand for the row's photo."""
+        """All files that stand for the row's photo. They must turn out to be the same."""
         key = image_key(row.image_file)
-        named = self._loose.get(key, [])
-        # Those with the photo's own ending come first: COCO's segmentations are PNGs with the photos' names.
-        ending = PurePosixPath(row.image_file).suffix.lower()
-        loose = [file for file in named if file.label.lower().endswith(ending)] or named
+        loose = with_own_ending(self._loose.get(key, []), row.image_file)
+        if len(loose) > 1 and row.image_sha256:  # such as a photo and its mask, in two folders under one name
+            loose = [SourceFile(loose[0].label, partial(_read_one_of, loose, row.image_sha256), loose[0].size)]
         if row.image_sha256 in self._embedded_by_digest:
             return [*loose, self._embedded_by_digest[row.image_sha256]]
-        if not loose and row.image_sha256 and key == anonymous_image_id(row.image_sha256):
+        if not loose and row.image_sha256 and is_named_by_content(key, row.image_sha256):
             return self._loose_by_digest.get(row.image_sha256, [])
         return loose + self._embedded.get(key, [])
 
@@ -89,7 +88,13 @@ def open_photos(release: Release, paths: Sequence[PathLike] = ()) -> Iterator[Ph
         yield PhotoIndex(files, [release, *releases])
 
 
-def _read_one_of(files: list[SourceFile], sha256: str | None, limit: int) -> bytes:
+def with_own_ending(files: Sequence[SourceFile], file_name: str) -> list[SourceFile]:
+    """Of files that share a stem, those with this name's ending, if any. COCO's segmentations are PNGs named so."""
+    ending = PurePosixPath(file_name).suffix.lower()
+    return [file for file in files if file.label.lower().endswith(ending)] or list(files)
+
+
+def _read_one_of(files: list[SourceFile], sha256: str, limit: int) -> bytes:
     """The file with this digest. Where that settles nothing, the files must all be the same."""
     for file in files:
         data = file.read(limit)
@@ -117,7 +122,9 @@ def _embedded_photos(release: Release) -> Iterator[_EmbeddedPhoto]:
         with shard.parquet(photos=False) as file:
             for group in range(file.num_row_groups):
                 table = file.read_row_group(group, ["image_file", "image_sha256"], use_threads=False)
+                size = partial(int, file.metadata.row_group(group).total_byte_size / len(table))  # the mean
                 for index, values in enumerate(table.to_pylist()):
                     name = values["image_file"]
-                    photo = SourceFile(f"{shard.path.as_posix()}/{name}", partial(load, shard, group, index))
-                    yield _EmbeddedPhoto(image_key(name), values["image_sha256"] or "", photo)
+                    if name:  # or else a correction has removed the photo
+                        photo = SourceFile(f"{shard.path.as_posix()}/{name}", partial(load, shard, group, index), size)
+                        yield _EmbeddedPhoto(image_key(name), values["image_sha256"] or "", photo)

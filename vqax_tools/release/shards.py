@@ -50,7 +50,8 @@ def write_part(
             counts.explanations += len(row.explanations)
             counts.rows_with_masks += bool(row.masks)
             counts.masks += len(row.masks)
-            license_of_image[row.image_id] = row.image_license or "not stated"
+            if row.has_photo:
+                license_of_image[row.image_id] = row.image_license or "not stated"
     counts.images = len(license_of_image)
     images_by_license = dict(sorted(Counter(license_of_image.values()).items()))
     shards = plain.shards + pointing.shards

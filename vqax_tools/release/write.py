@@ -17,7 +17,16 @@ from vqax_tools.release.card import render_card
 from vqax_tools.release.card_edits import CardEdits, with_edits
 from vqax_tools.release.croissant import render_croissant
 from vqax_tools.release.lint import lint
-from vqax_tools.release.manifest import CARD, CROISSANT, MANIFEST, FileEntry, Manifest, Part, combined_digest
+from vqax_tools.release.manifest import (
+    CARD,
+    CROISSANT,
+    MANIFEST,
+    Correction,
+    FileEntry,
+    Manifest,
+    Part,
+    combined_digest,
+)
 from vqax_tools.release.read import Release
 from vqax_tools.release.shard_file import open_file, text_sha256, whole_sha256
 from vqax_tools.schema import SPLITS, DatasetInfo
@@ -46,6 +55,7 @@ def finish_release(
     generated: bool,
     linked_from: str | None = None,
     edits: CardEdits | None = None,
+    corrections: Sequence[Correction] = (),
 ) -> Release:
     """Turn the shards below `root` into a release: digests, findings, card and manifest.
 
@@ -62,6 +72,7 @@ def finish_release(
         parts=parts,
         findings=[finding for part in parts for finding in part.findings],
         files=files,
+        corrections=list(corrections),
     )
     write_file(root / MANIFEST, manifest.encode())
     with Release(root) as unfinished:

@@ -4,8 +4,10 @@ Every explanation names something about its thing that neither the question nor 
 scene has other things in it. So a model has to look at the right place.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from random import Random
+
+import msgspec
 
 from vqax_tools.datasets.formats.vqa import SUBSET_OF_SPLIT
 from vqax_tools.io.photo_names import coco_file_name
@@ -54,44 +56,66 @@ def question_rows(split: Split, scenes: int, seed: int, photos: bool) -> Iterato
         image = draw_scene(things, Random(number)) if photos else None
         descriptions = _describe(things, random)
         for index, thing in enumerate(things):
-            kind = random.choice(list(_QUESTIONS))
-            question, templates = _QUESTIONS[kind]
-            answer, others = (thing.pattern, PATTERNS) if "pattern" in kind else (thing.shape, SHAPES)
-            answers = [answer] * 10
-            for dissenter in random.sample(range(10), random.choice([0, 0, 1, 2])):
-                answers[dissenter] = random.choice(others)
-            row = _explained(f"{number}{index:03d}", thing, templates, split, random, image)
-            row.image_id, row.image_file = str(number), coco_file_name(number, f"{SUBSET_OF_SPLIT[split]}2014")
-            row.question, row.question_type, row.answer_type = question.format(**vars(thing)), kind, "other"
-            row.answer, row.answers, row.descriptions = answer, answers, descriptions
-            row.answer_confidences = ["yes" if given == answer else "maybe" for given in answers]
-            yield row
+            question_type = random.choice(list(_QUESTIONS))
+            question, templates = _QUESTIONS[question_type]
+            asks_for_pattern = "pattern" in question_type
+            answer = thing.pattern if asks_for_pattern else thing.shape
+            answers = _ten_answers(answer, PATTERNS if asks_for_pattern else SHAPES, random)
+            yield msgspec.structs.replace(
+                _explained(f"{number}{index:03d}", thing, templates, split, random, image),
+                image_id=str(number),
+                image_file=coco_file_name(number, f"{SUBSET_OF_SPLIT[split]}2014"),
+                question=question.format(**vars(thing)),
+                question_type=question_type,
+                answer_type="other",
+                answer=answer,
+                answers=answers,
+                answer_confidences=["yes" if given == answer else "maybe" for given in answers],
+                descriptions=descriptions,
+            )
 
 
 def activity_rows(split: Split, scenes: int, seed: int, photos: bool) -> Iterator[Row]:
     """The thing on the black mat tells the activity."""
     for number, random, things in _scenes("act-x", split, scenes, seed):
-        image = draw_scene(things, Random(-number), on_mat=things[0]) if photos else None
+        on_mat = things[0]
+        image = draw_scene(things, Random(-number), on_mat) if photos else None
         stem = f"{number:09d}"
-        row = _explained(stem, things[0], _ACTIVITY_EXPLANATIONS, split, random, image)
-        row.image_id, row.image_file, row.video_id = stem, f"{stem}.jpg", f"video{number // 2}"
-        row.answer, row.category = _ACTIVITIES[things[0].shape]
-        row.descriptions = _describe(things, random)
-        yield row
+        activity, category = _ACTIVITIES[on_mat.shape]
+        yield msgspec.structs.replace(
+            _explained(stem, on_mat, _ACTIVITY_EXPLANATIONS, split, random, image),
+            image_id=stem,
+            image_file=f"{stem}.jpg",
+            video_id=f"video{number // 2}",
+            answer=activity,
+            category=category,
+            descriptions=_describe(things, random),
+        )
 
 
 def _scenes(dataset: str, split: Split, count: int, seed: int) -> Iterator[tuple[int, Random, list[Thing]]]:
+    """Each scene has a generator of its own, so that it is the same however many are drawn."""
     first = (SPLITS.index(split) + 1) * 10_000_000
     for number in range(first, first + count):
         random = Random(f"{dataset} {seed} {number}")
         yield number, random, arrange(random, _THINGS)
 
 
+def _ten_answers(answer: str, possible: Sequence[str], random: Random) -> list[str]:
+    """As in VQA, up to two annotators may say something else."""
+    answers = [answer] * 10
+    dissenters = random.choice([0, 0, 1, 2])
+    for annotator in random.sample(range(10), dissenters):
+        answers[annotator] = random.choice(possible)
+    return answers
+
+
 def _explained(
     row_id: str, thing: Thing, templates: list[str], split: Split, random: Random, image: bytes | None
 ) -> Row:
     """As upstream: fewer explanations in train, and masks only on part of val and test."""
-    chosen = random.sample(templates, random.choice([1, 2]) if split == "train" else 3)
+    count = random.choice([1, 2]) if split == "train" else 3
+    chosen = random.sample(templates, count)
     has_masks = random.random() < 0.8 and split != "train" and image
     return Row(
         id=row_id,
@@ -104,5 +128,6 @@ def _explained(
 
 
 def _describe(things: list[Thing], random: Random) -> list[str]:
-    first, second, third = (f"a {thing.colour} {thing.shape}" for thing in random.sample(things, len(things)))
+    shuffled = random.sample(things, len(things))
+    first, second, third = [f"a {thing.colour} {thing.shape}" for thing in shuffled]
     return [f"A picture of {first}, {second} and {third}.", f"{third.capitalize()} is next to {first}."]

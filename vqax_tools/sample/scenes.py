@@ -3,6 +3,7 @@
 import io
 import math
 from dataclasses import dataclass
+from itertools import combinations
 from random import Random
 
 import numpy as np
@@ -34,15 +35,21 @@ class Thing:
 
 def arrange(random: Random, count: int) -> list[Thing]:
     """Things that share no shape and no colour, so that a colour picks a thing out, and that do not touch."""
-    margin = _RADIUS + 4
     while True:
-        places = [
-            (random.randint(margin, WIDTH - margin), random.randint(margin, HEIGHT - margin)) for _ in range(count)
-        ]
-        if all(math.dist(a, b) > 2.5 * _RADIUS for i, a in enumerate(places) for b in places[:i]):
+        places = [_random_place(random) for _ in range(count)]
+        if all(math.dist(first, second) > 2.5 * _RADIUS for first, second in combinations(places, 2)):
             break
-    looks = zip(random.sample(SHAPES, count), random.sample(list(COLOURS), count), places, strict=True)
-    return [Thing(shape, colour, random.choice(PATTERNS), *place) for shape, colour, place in looks]
+    shapes = random.sample(SHAPES, count)
+    colours = random.sample(list(COLOURS), count)
+    things = []
+    for shape, colour, (x, y) in zip(shapes, colours, places, strict=True):
+        things.append(Thing(shape, colour, random.choice(PATTERNS), x, y))
+    return things
+
+
+def _random_place(random: Random) -> tuple[int, int]:
+    margin = _RADIUS + 4
+    return random.randint(margin, WIDTH - margin), random.randint(margin, HEIGHT - margin)
 
 
 def draw_scene(things: list[Thing], random: Random, on_mat: Thing | None = None) -> bytes:
@@ -53,7 +60,8 @@ def draw_scene(things: list[Thing], random: Random, on_mat: Thing | None = None)
         ImageDraw.Draw(image).rounded_rectangle(_box(on_mat.x, on_mat.y, _RADIUS + 8), 10, fill=(20, 20, 20))
     for thing in things:
         image.paste(_paint(thing), (thing.x - _RADIUS, thing.y - _RADIUS), _silhouette(thing.shape))
-    image.save(stream := io.BytesIO(), "JPEG", quality=90)
+    stream = io.BytesIO()
+    image.save(stream, "JPEG", quality=90)
     return stream.getvalue()
 
 
@@ -62,8 +70,10 @@ def draw_masks(thing: Thing, random: Random) -> list[bytes]:
     masks = []
     for _ in range(3):
         mask = Image.new("L", (WIDTH, HEIGHT))
-        x, y = thing.x + random.randint(-4, 4), thing.y + random.randint(-4, 4)
-        ImageDraw.Draw(mask).ellipse(_box(x, y, _RADIUS + random.randint(-2, 8)), fill=255)
+        x = thing.x + random.randint(-4, 4)
+        y = thing.y + random.randint(-4, 4)
+        radius = _RADIUS + random.randint(-2, 8)
+        ImageDraw.Draw(mask).ellipse(_box(x, y, radius), fill=255)
         masks.append(encode_mask(np.asarray(mask)))
     return masks
 
@@ -73,18 +83,21 @@ def _box(x: float, y: float, radius: float) -> tuple[float, float, float, float]
 
 
 def _paint(thing: Thing) -> Image.Image:
+    """A square of the thing's colour and pattern, from which its shape is cut."""
     side = 2 * _RADIUS
     paint = Image.new("RGB", (side, side), COLOURS[thing.colour])
     pen = ImageDraw.Draw(paint)
     for y in range(5, side, 14):
         if thing.pattern == "striped":
             pen.rectangle((0, y, side, y + 3), fill="black")
-        for x in range(5, side, 14) if thing.pattern == "dotted" else ():
-            pen.ellipse(_box(x, y, 3), fill="white")
+        elif thing.pattern == "dotted":
+            for x in range(5, side, 14):
+                pen.ellipse(_box(x, y, 3), fill="white")
     return paint
 
 
 def _silhouette(shape: str) -> Image.Image:
+    """The shape in white, around the point (r, r)."""
     r = _RADIUS
     silhouette = Image.new("L", (2 * r, 2 * r))
     pen = ImageDraw.Draw(silhouette)
@@ -97,7 +110,11 @@ def _silhouette(shape: str) -> Image.Image:
     elif shape == "cross":
         pen.rectangle((0, r - 10, 2 * r, r + 10), fill=255)
         pen.rectangle((r - 10, 0, r + 10, 2 * r), fill=255)
-    else:
-        spokes = [(r * (0.45 if tip % 2 else 1.05), tip * math.pi / 5) for tip in range(10)]
-        pen.polygon([(r + far * math.sin(turn), r + 2 - far * math.cos(turn)) for far, turn in spokes], fill=255)
+    elif shape == "star":
+        corners = []
+        for number in range(10):  # its tips and the notches between them, in turn
+            distance = r * (0.45 if number % 2 else 1.05)
+            angle = number * math.pi / 5
+            corners.append((r + distance * math.sin(angle), r + 2 - distance * math.cos(angle)))
+        pen.polygon(corners, fill=255)
     return silhouette

@@ -1,0 +1,8 @@
+import pytest
+
+from tests.support.own_dataset import Kitchen
+
+
+@pytest.fixture
+def kitchen(tmp_path):
+    return Kitchen(tmp_path)
