@@ -1,1 +1,1 @@
-"""The metrics of the paper, one per file."""
+"""The metrics, one to a file. `definition.py` says what a metric is, and `registry.py` lists them."""

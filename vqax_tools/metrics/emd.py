@@ -1,4 +1,10 @@
-"""Earth Mover's Distance (Rubner et al. 2000) between maps on one grid, in cell widths."""
+"""Earth Mover's Distance (Rubner et al. 2000): the least work that turns one map into another.
+
+Work is mass times the Euclidean distance that it moves, in cell widths. Here half of the mass moves one cell:
+
+>>> emd(np.array([[[1, 0], [0, 0.0]]]), np.array([[[0.5, 0.5], [0, 0]]])).corpus
+0.5
+"""
 
 from functools import cache
 
@@ -6,32 +12,53 @@ import numpy as np
 
 from vqax_tools.io.masks import Floats
 from vqax_tools.io.parallel import thread_map
+from vqax_tools.metrics.definition import Metric
+from vqax_tools.metrics.inputs import MapPairs
 from vqax_tools.metrics.score import Score
 
+_MAX_ITERATIONS = 10**9  # so many that the solver always ends at the optimum
+_SOLVER_THREADS = 1
 
-def emd(these: Floats, those: Floats) -> Score:
-    """Exact EMD between two stacks of square maps of unit mass."""
+
+def emd(predicted: Floats, reference: Floats) -> Score:
+    """The mean of the exact distances between two stacks of maps, of shape (items, grid, grid) and unit mass."""
     # The solver behind `ot.emd2`, whose checks take as long as these small problems do and hold the GIL.
     from ot.lp.emd_wrap import emd_c
 
-    distances = ground_distances(these.shape[-1])
+    distances = ground_distances(predicted.shape[-1])
 
-    def solve(surplus: Floats) -> float:
-        # With a metric as the cost, mass that both maps have in a cell never needs to move.
-        senders, takers = np.flatnonzero(surplus > 0), np.flatnonzero(surplus < 0)
-        if not len(senders) or not len(takers):
+    def least_work(surplus: Floats) -> float:
+        # Mass that both maps have in a cell never needs to move, so only the surplus of each cell matters.
+        sources = np.flatnonzero(surplus > 0)
+        sinks = np.flatnonzero(surplus < 0)
+        if not len(sources) or not len(sinks):
             return 0.0
-        sent, taken = surplus[senders], -surplus[takers]
-        mass, costs = sent.sum(), distances[senders].take(takers, axis=1)
-        if min(costs.shape) == 1:
-            return float(sent @ costs @ taken / taken.sum())
-        return float(emd_c(sent / mass, taken / taken.sum(), costs, 10**9, 1)[1] * mass)
+        supply = surplus[sources]
+        demand = -surplus[sinks]
+        costs = distances[sources].take(sinks, axis=1)
+        if len(sources) == 1 or len(sinks) == 1:  # there is only one way to move it
+            return float(supply @ costs @ demand / demand.sum())
+        mass = supply.sum()
+        _, work_per_mass, *_ = emd_c(supply / mass, demand / demand.sum(), costs, _MAX_ITERATIONS, _SOLVER_THREADS)
+        return float(work_per_mass * mass)
 
-    return Score.mean_of(list(thread_map(solve, (these - those).reshape(len(these), -1), batch=32)))
+    surpluses = (predicted - reference).reshape(len(predicted), -1)
+    return Score.mean_of(list(thread_map(least_work, surpluses, batch=32)))
 
 
 @cache
 def ground_distances(grid: int) -> Floats:
-    cells = np.indices((grid, grid)).reshape(2, -1).astype(np.float64)
-    distances: Floats = np.hypot(*(cells[:, :, None] - cells[:, None, :]))
-    return distances
+    """The distance between every two cells, of shape (cells, cells)."""
+    rows, columns = np.indices((grid, grid), dtype=np.float64).reshape(2, -1)
+    return np.hypot(rows[:, None] - rows, columns[:, None] - columns)
+
+
+EMD = Metric(
+    titles={"emd": "EMD"},
+    needs=MapPairs,
+    compute=lambda maps: {"emd": emd(maps.predicted, maps.reference)},
+    higher_is_better=False,
+    signature="emd:euclidean",
+    scale=1,
+    digits=3,
+)

@@ -1,4 +1,14 @@
-"""The n-gram counts that BLEU and CIDEr share."""
+"""The n-gram counts that BLEU and CIDEr share.
+
+All sentences are numbered in one row: first the hypotheses, so that hypothesis `i` is that of item `i`, and then the
+references. N-grams are numbered too, so that counting and matching them is sorting and searching integers.
+
+>>> unigrams = NGrams(["a a dog"], [["a cat"]]).orders[0]
+>>> unigrams.sentence.tolist(), unigrams.ngram.tolist(), unigrams.count.tolist()
+([0, 0, 1, 1], [0, 1, 0, 2], [2, 1, 1, 1])
+>>> unigrams.match_in_hypothesis.tolist(), unigrams.match_in_reference.tolist()  # the two entries for "a"
+([0], [2])
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,48 +16,73 @@ from itertools import chain
 
 import numpy as np
 
-from vqax_tools.metrics.ragged import Ints, Sentences, locate, owners, starts_of
+from vqax_tools.metrics.ragged import Ints, Sentences, lengths_of, locate, pack, row_numbers, starts_of, unpack
 
-ORDERS = 4
+MAX_ORDER = 4
 
 
 @dataclass(frozen=True)
 class Counts:
-    """One entry per distinct n-gram of each sentence, for one n."""
+    """For one n, a table with an entry for each distinct n-gram of each sentence, ordered by sentence."""
 
     sentence: Ints
-    gram: Ints
+    ngram: Ints
     count: Ints
-    first_reference: int
-    """Entries of hypotheses come first, and this many."""
-    shared: Ints
-    """Entries of references whose n-gram is in their item's hypothesis too..."""
-    partner: Ints
-    """...and that hypothesis's entry."""
+    hypothesis_entries: int
+    """How many entries belong to hypotheses. They come first."""
+    match_in_hypothesis: Ints
+    match_in_reference: Ints
+    """The two entries of each n-gram that a reference shares with its item's hypothesis."""
 
 
 class NGrams:
-    """Tokenized hypotheses, each with its references. Sentences are numbered hypotheses first."""
+    """The counts for tokenized hypotheses, each with its references.
+
+    Attributes:
+        items: The number of hypotheses.
+        lengths: The number of words in each sentence.
+        item_of_sentence: The item that each sentence belongs to.
+        references_per_item: How many references each item has.
+        first_references: Where each item's references start among all references.
+        orders: The counts of unigrams, of bigrams, and so on.
+    """
 
     def __init__(self, hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> None:
         sentences = Sentences.of([text.split() for text in chain(hypotheses, *references)])
         self.items = len(hypotheses)
         self.lengths = sentences.lengths
-        self.references_per_item = np.fromiter(map(len, references), np.int64, self.items)
+        self.references_per_item = lengths_of(references)
         self.first_references = starts_of(self.references_per_item)[:-1]
-        self.item_of = np.concatenate([np.arange(self.items), owners(self.references_per_item)])
-        self.orders = []
-        sentence_of, remaining = owners(sentences.lengths), sentences.remaining
-        at, grams = np.arange(len(sentences.words)), sentences.words
-        for n in range(1, ORDERS + 1):
-            if n > 1:
-                at, grams = at[fits := remaining[at] >= n], grams[fits]
-                grams = np.unique(grams << 32 | sentences.words[at + n - 1], return_inverse=True)[1]
-            self.orders.append(self._count(sentence_of[at], grams))
+        self.item_of_sentence = np.concatenate([np.arange(self.items), row_numbers(self.references_per_item)])
 
-    def _count(self, sentences: Ints, grams: Ints) -> Counts:
-        keys, count = np.unique(sentences << 32 | grams, return_counts=True)
-        sentence, gram = keys >> 32, keys & 0xFFFFFFFF
-        first = int(np.searchsorted(sentence, self.items))
-        partner, found = locate(keys[:first], self.item_of[sentence[first:]] << 32 | gram[first:])
-        return Counts(sentence, gram, count, first, first + np.flatnonzero(found), partner[found])
+        sentence_at = row_numbers(sentences.lengths)
+        words_remaining = sentences.words_remaining
+        positions = np.arange(len(sentences.words))  # where each n-gram starts
+        ngrams = sentences.words
+        self.orders = [self._count(sentence_at, ngrams)]
+        for order in range(2, MAX_ORDER + 1):
+            # An n-gram is a shorter one and the word after it. Each distinct such pair gets a number.
+            fits = words_remaining[positions] >= order
+            positions = positions[fits]
+            last_words = sentences.words[positions + order - 1]
+            _, ngrams = np.unique(pack(ngrams[fits], last_words), return_inverse=True)
+            self.orders.append(self._count(sentence_at[positions], ngrams))
+
+    def _count(self, sentences: Ints, ngrams: Ints) -> Counts:
+        """The arguments hold the sentence and the number of every occurrence of an n-gram."""
+        entries, count = np.unique(pack(sentences, ngrams), return_counts=True)
+        sentence, ngram = unpack(entries)
+        hypothesis_entries = int(np.searchsorted(sentence, self.items))
+
+        # For each entry of a reference, look for the same n-gram in the hypothesis of its item.
+        own_hypothesis = self.item_of_sentence[sentence[hypothesis_entries:]]
+        wanted = pack(own_hypothesis, ngram[hypothesis_entries:])
+        places, is_shared = locate(entries[:hypothesis_entries], wanted)
+        return Counts(
+            sentence=sentence,
+            ngram=ngram,
+            count=count,
+            hypothesis_entries=hypothesis_entries,
+            match_in_hypothesis=places[is_shared],
+            match_in_reference=hypothesis_entries + np.flatnonzero(is_shared),
+        )

@@ -1,121 +1,164 @@
 """METEOR's beam search for the best alignment, run for many pairs in step.
 
-It walks along the reference. Paths rank by coverage, then fewest chunks, then distance, then age.
+A path is an alignment of the reference up to some word. At each word, every path branches into the moves that it
+can make there, and each pair keeps its 40 best branches. The best covers the most words, then has the fewest chunks,
+then the least distance, and then came first.
+
+Here the reference is "the cat" and the hypothesis "the dog the cat". Either "the" could match, and the second makes
+one chunk instead of two:
+
+>>> from vqax_tools.metrics.meteor.matches import EXACT
+>>> candidates = Matches(
+...     pair=np.array([0, 0, 0]),
+...     kind=np.array([EXACT, EXACT, EXACT]),
+...     hypothesis_start=np.array([0, 2, 3]),
+...     hypothesis_length=np.array([1, 1, 1]),
+...     reference_start=np.array([0, 0, 1]),
+...     reference_length=np.array([1, 1, 1]),
+... )
+>>> chosen, chunks = align(candidates, hypothesis_lengths=np.array([4]), reference_lengths=np.array([2]))
+>>> sorted(chosen.hypothesis_start.tolist()), chunks.tolist()
+([2, 3], [1])
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from vqax_tools.metrics.meteor.matches import EXACT, Matches
-from vqax_tools.metrics.ragged import Ints, owners, ranges, starts_of
+from vqax_tools.metrics.meteor.matches import Matches
+from vqax_tools.metrics.meteor.moves import NONE, Moves, WordSets, list_moves
+from vqax_tools.metrics.ragged import Flags, Ints, ranges, row_numbers, run_starts, starts_of
 
-_BEAM = 40
-# A path's rank is one number, so that one sort orders all beams: pair, words not covered, chunks, distance.
-_CHUNK, _UNCOVERED, _PAIR = 1 << 24, 1 << 35, 1 << 47
-_NO_CHUNK = -1
+_BEAM_WIDTH = 40
+
+# A path's rank is one number, so that one sort orders all beams. Lower is better. From its highest bits to its
+# lowest, it holds the pair, the words that are not yet covered, the chunks and the distance. These are the units.
+_PAIR = 1 << 47
+_UNCOVERED_WORD = 1 << 35
+_CHUNK = 1 << 24
 
 
-class _Moves(NamedTuple):
-    """What a path can do at each reference word: take one of its matches or, last, pass over it."""
+class _Paths(NamedTuple):
+    """A row for each path of each pair, ordered by rank."""
 
-    starts: Ints
+    rank: Ints
+    chunk_end: Ints
+    """Where in the hypothesis its open chunk ends, or NONE."""
+    reference_end: Ints
+    """Where in the reference its last match ends."""
+    used_words: WordSets
+
+
+class _Branches(NamedTuple):
+    """A row for each move that some path could make."""
+
+    path: Ints
+    move: Ints
+    rank: Ints
+
+    def select(self, rows: Ints) -> "_Branches":
+        return _Branches(self.path[rows], self.move[rows], self.rank[rows])
+
+
+class _Step(NamedTuple):
+    """What it takes to trace the branches that were kept at one word back to the start."""
+
+    previous: Ints
+    """For each branch, the branch of the step before that it continues."""
     match: Ints
-    left_start: Ints
-    left_end: Ints
-    right_end: Ints
-    gain: Ints
-    distance: Ints
-    bits: NDArray[np.uint64]
+    winners: Ints
+    """The branches that are the finished alignment of their pair."""
 
 
-def align(matches: Matches, left_lengths: Ints, right_lengths: Ints) -> tuple[Ints, Ints]:
-    """The indices of the chosen matches, and each pair's number of chunks."""
-    first_slot = starts_of(right_lengths + 1)  # one step more than there are words closes the last chunk
-    moves = _moves(matches, left_lengths, first_slot)
-    pairs = len(right_lengths)
-    rank = np.arange(pairs) * _PAIR + (_PAIR - _UNCOVERED)
-    chunk_end, free_from = np.full(pairs, _NO_CHUNK), np.zeros(pairs, np.int64)
-    used = np.zeros((pairs, moves.bits.shape[1]), np.uint64)
-    chunks = np.zeros(pairs, np.int64)
-    alive, history = np.arange(pairs), []
-    for position in range(right_lengths.max() + 1):
-        slot = first_slot[rank // _PAIR] + position
-        inside = free_from > position  # within a phrase that the path took earlier, where it can only wait
-        counts = np.where(inside, 1, moves.starts[slot + 1] - moves.starts[slot])
-        parent, move = owners(counts), ranges(moves.starts[slot + 1] - counts, counts)
-        possible = np.flatnonzero(~(used[parent] & moves.bits[move]).any(axis=1))
-        parent, move = parent[possible], move[possible]
+def align(matches: Matches, hypothesis_lengths: Ints, reference_lengths: Ints) -> tuple[Matches, Ints]:
+    """The chosen matches of all pairs, and each pair's number of chunks."""
+    moves = list_moves(matches, hypothesis_lengths, reference_lengths)
+    pair_count = len(reference_lengths)
+    paths = _empty_paths(pair_count, moves)
+    branch_of_path = np.arange(pair_count)
+    chunks = np.zeros(pair_count, np.int64)
+    steps = []
+    for word in range(reference_lengths.max() + 1):
+        ends_here = reference_lengths == word
+        branches = _best_of_each_pair(_branch(paths, moves, word), ends_here)
+        pair = branches.rank // _PAIR
+        winners = np.flatnonzero(ends_here[pair])
+        chunks[pair[winners]] = branches.rank[winners] % _UNCOVERED_WORD // _CHUNK
+        steps.append(_Step(branch_of_path[branches.path], moves.match[branches.move], winners))
 
-        # The reference charges a match's distance to the siblings after it, and not to the path that takes it.
-        charged = starts_of(moves.distance[move])[:-1]
-        charged -= charged[_group_starts(parent)]
-        waits, open_end = inside[parent], chunk_end[parent]
-        breaks = (open_end != _NO_CHUNK) & (moves.left_start[move] != open_end) & ~waits
-        rank = rank[parent] + moves.gain[move] + breaks * _CHUNK + charged
-
-        order = np.argsort(rank, kind="stable")
-        pair = rank[order] // _PAIR
-        done = right_lengths[pair] == position
-        within_beam = np.arange(len(order)) - _group_starts(pair) < np.where(done, 1, _BEAM)
-        kept, done, pair = order[within_beam], done[within_beam], pair[within_beam]
-        history.append((alive[parent[kept]], moves.match[move[kept]], np.flatnonzero(done)))
-        chunks[pair[done]] = rank[kept[done]] % _UNCOVERED // _CHUNK
-
-        kept = kept[alive := np.flatnonzero(~done)]
-        parent, move, rank = parent[kept], move[kept], rank[kept]
-        chunk_end = np.where(waits[kept], open_end[kept], moves.left_end[move])
-        free_from = np.maximum(free_from[parent], moves.right_end[move])
-        used = used[parent] | moves.bits[move]
-
-    taken, paths = [], np.zeros(0, np.int64)
-    for parents, match, finished in reversed(history):
-        paths = np.concatenate([paths, finished])
-        taken.append(match[paths])
-        paths = parents[paths]
-    chosen = np.concatenate(taken)
-    return chosen[chosen >= 0], chunks
+        branch_of_path = np.flatnonzero(~ends_here[pair])
+        paths = _follow(paths, branches.select(branch_of_path), moves, word)
+    return matches.select(_trace_back(steps)), chunks
 
 
-def _group_starts(groups: Ints) -> Ints:
-    """For each element of a sorted array, where its run of equal values starts."""
-    first = np.zeros(len(groups), np.int64)
-    changes = np.flatnonzero(groups[1:] != groups[:-1]) + 1
-    first[changes] = changes
-    return np.maximum.accumulate(first)
-
-
-def _has_no_rival(starts: Ints, lengths: Ints) -> NDArray[np.bool_]:
-    words = ranges(starts, lengths)
-    claims: Ints = np.bincount(owners(lengths), np.bincount(words)[words], len(starts))
-    return np.equal(claims, lengths)
-
-
-def _moves(matches: Matches, left_lengths: Ints, first_slot: Ints) -> _Moves:
-    pair, matcher, left_start, left_length, right_start, right_length = matches
-    slot = first_slot[pair] + right_start
-    forced = _has_no_rival(slot, right_length) & _has_no_rival(starts_of(left_lengths)[pair] + left_start, left_length)
-    passes = np.flatnonzero(np.bincount(slot[forced], minlength=first_slot[-1]) == 0)
-    slots = np.concatenate([slot, passes])
-    order = np.argsort(slots, kind="stable")
-
-    def column(values: Ints, when_passing: int = 0) -> Ints:
-        return np.concatenate([values, np.full(len(passes), when_passing)])[order]
-
-    # The reference halves inexact matches in integers, so a single inexact word adds no coverage.
-    covered = np.where(matcher == EXACT, 2, left_length // 2 + right_length // 2)
-    distance = np.abs(left_start - right_start)
-    starts, ends = column(left_start, _NO_CHUNK), column(left_start + left_length, _NO_CHUNK)
-    offsets = np.arange(0, left_lengths.max() + 1, 64)
-    below = [(np.uint64(1) << np.clip(edge[:, None] - offsets, 0, 64).astype(np.uint64)) - 1 for edge in (starts, ends)]
-    return _Moves(
-        starts=starts_of(np.bincount(slots)),
-        match=column(np.arange(len(pair)), -1),
-        left_start=starts,
-        left_end=ends,
-        right_end=column(right_start + right_length),
-        gain=column(distance * forced - covered * _UNCOVERED),
-        distance=column(distance),
-        bits=np.bitwise_xor(below[0], below[1]),
+def _empty_paths(pair_count: int, moves: Moves) -> _Paths:
+    most_uncovered = _PAIR - _UNCOVERED_WORD  # matches count down from here
+    return _Paths(
+        rank=np.arange(pair_count) * _PAIR + most_uncovered,
+        chunk_end=np.full(pair_count, NONE),
+        reference_end=np.zeros(pair_count, np.int64),
+        used_words=np.zeros((pair_count, moves.hypothesis_words.shape[1]), np.uint64),
     )
+
+
+def _branch(paths: _Paths, moves: Moves, word: int) -> _Branches:
+    """Every move at this word of the reference that uses no hypothesis word twice."""
+    slot = moves.first_slot[paths.rank // _PAIR] + word
+    end_of_moves = moves.first_move[slot + 1]
+    # Within a phrase that it took earlier, a path has only the slot's last move, which is to pass.
+    is_within_phrase = paths.reference_end > word
+    move_counts = np.where(is_within_phrase, 1, end_of_moves - moves.first_move[slot])
+    path = row_numbers(move_counts)
+    move = ranges(end_of_moves - move_counts, move_counts)
+
+    reuses_a_word = (paths.used_words[path] & moves.hypothesis_words[move]).any(axis=1)
+    possible = np.flatnonzero(~reuses_a_word)
+    path = path[possible]
+    move = move[possible]
+
+    # A chunk is counted when it closes: when the next move does not go on where it ends in the hypothesis.
+    chunk_end = paths.chunk_end[path]
+    closes_chunk = (chunk_end != NONE) & (moves.hypothesis_start[move] != chunk_end) & ~is_within_phrase[path]
+
+    # The reference scorer charges a match's distance to the later branches of the same path, not to its own.
+    distance_before = starts_of(moves.distance[move])[:-1]
+    distance_of_earlier_siblings = distance_before - distance_before[run_starts(path)]
+
+    rank = paths.rank[path] - moves.coverage[move] * _UNCOVERED_WORD
+    rank += np.where(closes_chunk, _CHUNK, 0)
+    rank += moves.forced_distance[move] + distance_of_earlier_siblings
+    return _Branches(path, move, rank)
+
+
+def _best_of_each_pair(branches: _Branches, ends_here: Flags) -> _Branches:
+    """A full beam for each pair, or only the best branch of a pair whose reference ends here."""
+    order = np.argsort(branches.rank, kind="stable")
+    pair = branches.rank[order] // _PAIR
+    place_within_pair = np.arange(len(order)) - run_starts(pair)
+    width = np.where(ends_here, 1, _BEAM_WIDTH)
+    return branches.select(order[place_within_pair < width[pair]])
+
+
+def _follow(paths: _Paths, branches: _Branches, moves: Moves, word: int) -> _Paths:
+    """The paths that these branches make."""
+    path, move, rank = branches
+    reference_end = paths.reference_end[path]
+    is_within_phrase = reference_end > word
+    return _Paths(
+        rank=rank,
+        chunk_end=np.where(is_within_phrase, paths.chunk_end[path], moves.hypothesis_end[move]),
+        reference_end=np.maximum(reference_end, moves.reference_end[move]),
+        used_words=paths.used_words[path] | moves.hypothesis_words[move],
+    )
+
+
+def _trace_back(steps: list[_Step]) -> Ints:
+    """The matches on the winning paths, gathered from the last word to the first."""
+    taken = []
+    branches = np.zeros(0, np.int64)
+    for step in reversed(steps):
+        branches = np.concatenate([branches, step.winners])
+        taken.append(step.match[branches])
+        branches = step.previous[branches]
+    matches = np.concatenate(taken)
+    return matches[matches != NONE]
