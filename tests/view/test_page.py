@@ -3,16 +3,24 @@
 import numpy as np
 import pytest
 
+from tests.evaluate.own_releases import own_release, own_row
 from tests.support.helpers import HOSTILE, with_report, write_json
 from vqax_tools.view import view
 
 
 @pytest.fixture
 def open_page(browser, tmp_path):
-    page, problems = browser.new_page(viewport={"width": 1360, "height": 800}), []
+    """Writes and opens a page. The test fails if the page logs anything or asks for another address."""
+    page = browser.new_page(viewport={"width": 1360, "height": 800})
+    problems = []
+
+    def note_outside_request(request):
+        if not request.url.startswith(("data:", "file:")):
+            problems.append(request.url)
+
     page.on("pageerror", problems.append)
     page.on("console", lambda message: problems.append(message.text))
-    page.on("request", lambda request: request.url.startswith(("data:", "file:")) or problems.append(request.url))
+    page.on("request", note_outside_request)
 
     def open_page(release, **options):
         page.goto((tmp_path / view(release, tmp_path / "page.html", **options).out).as_uri())
@@ -36,13 +44,11 @@ def test_page_searches_compares_and_overlays(edited, open_page, tmp_path):
 
     page.fill("#search", "ONERROR")
     assert page.locator("article li").last.inner_text() == HOSTILE
-    for layer in ("mask 2", "exp-att"):
+    for layer, width in {"mask 2": 96, "exp-att": 9}.items():
         page.fill("#search", rows[-1].id)
         page.get_by_role("button", name=layer).click()
-        assert (
-            page.locator("img.overlay").evaluate("image => image.decode().then(() => image.naturalWidth)")
-            == {"mask 2": 96, "exp-att": 9}[layer]
-        )
+        overlay = page.locator("img.overlay")
+        assert overlay.evaluate("image => image.decode().then(() => image.naturalWidth)") == width
     page.fill("#search", "")
 
     page.select_option("#mode", "Validation's suspects")
@@ -72,3 +78,13 @@ def test_whole_test_split_is_searchable_but_not_all_drawn(shared, text_release, 
     assert (page.inner_text("#count"), page.locator("article").count()) == ("1,968 of 1,968 rows", 40)
     page.fill("#search", "shower stall")
     assert "262284001" in page.inner_text("main")
+
+
+def test_rows_without_answers_or_explanations_are_drawn(open_page, tmp_path):
+    rows = [own_row("a#1", answer="", explanations=[]), own_row("b/2", question=None, explanations=[])]
+    release = own_release(tmp_path / "release", {"test": rows}, title="Küche <X>")
+    predictions = write_json(tmp_path / "model.json", [{"id": row.id, "answer": "pan"} for row in rows])
+    page = open_page(release, predictions=predictions)
+    assert page.inner_text("h1") == f"Küche <X>, {release.digest[:12]}"
+    assert page.locator("article .model").all_inner_texts() == ["Model: pan", "Model (right): pan"]
+    assert "model.json: read id, answer." in page.inner_text("#notes")

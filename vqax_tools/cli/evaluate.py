@@ -1,13 +1,14 @@
 """The `evaluate` command."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from vqax_tools.cli.options import DatasetOption, Json, SeedOption, app
 from vqax_tools.cli.output import report
 from vqax_tools.io.text_tables import TableStyle
+from vqax_tools.metrics.options import DEFAULTS, Captions, Explains, Subset
 from vqax_tools.schema import Split
 
 
@@ -18,39 +19,50 @@ def evaluate(
     split: Split = "test",
     dataset: DatasetOption = None,
     subset: Annotated[
-        Literal["all", "majority", "any"], typer.Option(help="Score explanations only where the answer is right.")
-    ] = "all",
+        Subset, typer.Option(help="Score explanations only where the answer is right.")
+    ] = DEFAULTS.subset,
     maps: Annotated[list[Path] | None, typer.Option(help="Attention maps, once for each system.")] = None,
     compare_maps: Annotated[list[Path] | None, typer.Option(help="A second set of maps to hold --maps to.")] = None,
     vqa_hat: Annotated[Path | None, typer.Option(help="Score --maps against this folder, not a release.")] = None,
-    grid: Annotated[int, typer.Option(help="Cells a side for EMD and rank correlation.")] = 14,
+    grid: Annotated[int, typer.Option(help="Cells a side for EMD and rank correlation.")] = DEFAULTS.grid,
     partial: Annotated[bool, typer.Option("--partial", help="Score part of the split.")] = False,
-    explains: Annotated[
-        Literal["predicted", "true"] | None, typer.Option(help="Which answer was explained, for the signature.")
-    ] = None,
+    explains: Annotated[Explains | None, typer.Option(help="Which answer was explained, for the signature.")] = None,
     captions: Annotated[
-        Literal["auto", "full", "explanation"], typer.Option(help='full: captions are "ANSWER because EXPLANATION".')
-    ] = "auto",
-    resamples: Annotated[int, typer.Option(min=0, help="For intervals and significance.")] = 1000,
-    seed: SeedOption = 0,
+        Captions, typer.Option(help='full: captions are "ANSWER because EXPLANATION".')
+    ] = DEFAULTS.captions,
+    resamples: Annotated[int, typer.Option(min=0, help="For intervals and significance.")] = DEFAULTS.resamples,
+    seed: SeedOption = DEFAULTS.seed,
     per_item: Annotated[bool, typer.Option("--per-item", help="Print JSON with every item's scores.")] = False,
     style: Annotated[TableStyle, typer.Option("--format")] = "text",
     as_json: Json = False,
 ) -> None:
     """Score answers, explanations and attention maps."""
-    from vqax_tools.evaluate import Options, compare, evaluate_vqa_hat
+    from vqax_tools.evaluate import compare, evaluate_vqa_hat
     from vqax_tools.evaluate.report import render_reports
 
-    options = Options(dataset=dataset, subset=subset, partial=partial, explains=explains, captions=captions)
-    options.update(Options(grid=grid, resamples=resamples, seed=seed, per_item=per_item))
-    if vqa_hat and maps and not (release or predictions or compare_maps):
-        reports = evaluate_vqa_hat(maps, vqa_hat, **options)
+    needs_release = predictions or compare_maps or dataset or subset != DEFAULTS.subset
+    if vqa_hat and maps and not release and not needs_release:
+        reports = evaluate_vqa_hat(
+            maps, vqa_hat, partial=partial, grid=grid, resamples=resamples, seed=seed, per_item=per_item
+        )
     elif release and not vqa_hat and (predictions or maps):
         reports = compare(
-            predictions or (), release, split, maps=maps or (), compare_maps=compare_maps or (), **options
+            predictions or (),
+            release,
+            split,
+            maps=maps or (),
+            compare_maps=compare_maps or (),
+            dataset=dataset,
+            subset=subset,
+            partial=partial,
+            explains=explains,
+            captions=captions,
+            grid=grid,
+            resamples=resamples,
+            seed=seed,
+            per_item=per_item,
         )
     else:
         raise typer.BadParameter("Give PREDICTIONS or --maps with --release, or only --maps with --vqa-hat.")
-    report(
-        reports[0] if len(reports) == 1 else {"systems": reports}, as_json or per_item, render_reports(reports, style)
-    )
+    result = reports[0] if len(reports) == 1 else {"systems": reports}
+    report(result, as_json or per_item, render_reports(reports, style))

@@ -8,6 +8,7 @@ import typer
 from vqax_tools.cli.options import DatasetOption, Json, PhotosOption, ReleaseArgument, app
 from vqax_tools.cli.output import note_lines, report
 from vqax_tools.errors import counted
+from vqax_tools.metrics.options import DEFAULTS, Captions
 from vqax_tools.schema import Split
 
 
@@ -19,6 +20,9 @@ def view(
     split: Annotated[Split | None, typer.Option(help="Default: all, with predictions for test.")] = None,
     predictions: Annotated[Path | None, typer.Option(help="A file, or a folder that predict wrote.")] = None,
     maps: Annotated[Path | None, typer.Option(help="Attention maps to go with a file of predictions.")] = None,
+    captions: Annotated[
+        Captions, typer.Option(help='full: captions are "ANSWER because EXPLANATION".')
+    ] = DEFAULTS.captions,
     photos: PhotosOption = None,
     limit: Annotated[int, typer.Option(min=1, help="The most rows on the page.")] = 5000,
     as_json: Json = False,
@@ -27,6 +31,14 @@ def view(
     from vqax_tools.view import view
 
     result = view(
-        release, out, dataset=dataset, split=split, predictions=predictions, maps=maps, photos=photos or (), limit=limit
+        release,
+        out,
+        dataset=dataset,
+        split=split,
+        predictions=predictions,
+        maps=maps,
+        captions=captions,
+        photos=photos or (),
+        limit=limit,
     )
     report(result, as_json, *note_lines(result.notes), f"Wrote {counted(result.rows, 'row')} to {out}.")

@@ -1,56 +1,49 @@
-"""Reading a model's predictions and matching them to the rows of a split."""
+"""Reading a model's predictions for the rows of a split."""
 
-import re
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from vqax_tools.errors import VqaxError, first_few
+from vqax_tools.errors import VqaxError, counted, first_few
+from vqax_tools.evaluate.captions import begin_with_answers, cut_captions
+from vqax_tools.evaluate.prediction_columns import COLUMNS, refuse_overlooked_columns
+from vqax_tools.evaluate.prediction_ids import count_known, ids_of, match_ids, typed_ids
+from vqax_tools.io.decoding import printable
 from vqax_tools.io.files import PathLike
-from vqax_tools.io.ids import IdMatcher, clean_id
-from vqax_tools.io.tables import Record, cell_text, read_table
-from vqax_tools.metrics.accuracy import normalize_answer, short_label
+from vqax_tools.io.tables import Record, Table, cell_text, read_table
+from vqax_tools.metrics.accuracy import Grader
+from vqax_tools.metrics.options import DEFAULTS, Captions, Explains
 from vqax_tools.release.read import Release
-from vqax_tools.schema import EXPLAINED, MAX_TEXT_LENGTH, Dataset, Row
+from vqax_tools.schema import MAX_TEXT_LENGTH, Row
 
-Captions = Literal["auto", "full", "explanation"]
-Explains = Literal["predicted", "true", "unstated"]
-
-PREDICTIONS_FILE, EXPLANATION_MAPS, ANSWER_MAPS = "predictions.jsonl", "exp-att", "ans-att"
-_COLUMNS = {
-    "id": ("id", "question_id", "qid", "image_id"),
-    "second id": ("question_id", "image_id"),
-    # Beside a column that says that it is the model's, the plain name is the truth.
-    "answer": ("pred", "predicted_answer", "pred_answer", "pred_ans", "model_answer", "generated_answer", "answer"),
-    "explanation": (
-        *(
-            f"{whose}_{what}"
-            for whose in ("predicted", "pred", "generated", "model")
-            for what in ("explanation", "exp")
-        ),
-        "explanation",
-        "exp",
-    ),
-    "unclear": ("prediction", "predicted", "generated", "output"),
-    "caption": ("caption",),
-    "explains": ("explains",),
-}
-_BECAUSE = re.compile(r"\bbecause\b", re.IGNORECASE)
-_LEAD_IN = re.compile(r"^\s*the answer is\b", re.IGNORECASE)
+# What a folder that `predict` wrote holds.
+PREDICTIONS_FILE = "predictions.jsonl"
+EXPLANATION_MAPS = "exp-att"
+ANSWER_MAPS = "ans-att"
 
 
-@dataclass
+@dataclass(frozen=True, kw_only=True)
 class Predictions:
-    """By row id. A file may have only answers or only explanations."""
+    """Each of `answers`, `choices` and `explanations` has a text for every id, or else is empty."""
 
     path: Path
     ids: list[str]
-    answers: dict[str, str] = field(default_factory=dict)
-    explanations: dict[str, str] = field(default_factory=dict)
-    explains: Explains = "unstated"
-    notes: list[str] = field(default_factory=list)
+    """The predicted rows, in the split's order."""
+    is_partial: bool
+    answers: dict[str, str]
+    choices: dict[str, str]
+    """For a dataset with multiple choice."""
+    explanations: dict[str, str]
+    explains: Explains | Literal["unstated"]
+    """Which answer the explanations are for."""
+    notes: list[str]
+    """For the user: what was read and ignored."""
+
+    @property
+    def decisions(self) -> dict[str, str]:
+        """What the model answered: in its own words or, failing that, by choosing."""
+        return self.answers or self.choices
 
 
 def read_predictions(
@@ -61,132 +54,153 @@ def read_predictions(
     rows: Mapping[str, Row],
     *,
     partial: bool = False,
-    captions: Captions = "auto",
+    captions: Captions = DEFAULTS.captions,
 ) -> Predictions:
-    """`path` is a file, or a folder that `predict` wrote."""
-    file, records = _read_records(path)
-    matcher = IdMatcher(rows)
-    if "unclear" in records[0].values:
+    """Read predictions in any of the shapes that docs/evaluating.md lists.
+
+    Args:
+        path: A file, or a folder that `predict` wrote.
+        release: The release that they are for.
+        dataset: Its dataset.
+        split: Its split.
+        rows: All rows of that split by id, with `image_id` and `accuracy.graded_columns`.
+        partial: Allow rows without a prediction.
+        captions: "full" cuts captions at "because", "explanation" does not, and "auto" looks at them.
+
+    Raises:
+        VqaxError: The file cannot be read, a column is in doubt, or its ids are not those of the split.
+    """
+    grader = Grader(release.info(dataset).answer_rule)
+    part = release.part(dataset, split)
+    table = _read_table(path)
+    if "unclear" in table.used:
         raise VqaxError(
-            f"{file}: cannot tell what its predictions are. Call it predicted_answer or generated_explanation."
+            f"{table.name}: cannot tell what {table.used['unclear']!r} holds. "
+            "Call it predicted_answer or generated_explanation."
         )
-    ids = [matcher.find(typed := clean_id(record.values["id"], record.where)) or typed for record in records]
-    if not rows.keys() >= set(ids):  # COCO results may number their records as well
-        seconds = [matcher.find(str(record.values.get("second id"))) or "" for record in records]
-        ids = seconds if all(seconds) else ids
-    _check_ids(file, ids, release, dataset, split, rows, partial)
+    matched = match_ids(table, release, part, rows)
+    records = dict(zip(matched.ids, table.records, strict=True))
+    exempt_ids = {row.id for row in rows.values() if grader.is_exempt(row)}
 
-    def column(name: str) -> dict[str, str]:
-        if all(record.values.get(name) is None for record in records):
-            return {}
-        return {row_id: _text(record, name) for row_id, record in zip(ids, records, strict=True)}
+    # By wanted column, then by id.
+    texts = {"answer": _column(records, "answer", optional_for=exempt_ids)}
+    if grader.rule.choices_column:
+        texts["multiple_choice"] = _column(records, "multiple_choice")
+    texts["explanation"] = _column(records, "explanation")
+    columns_read = [column for column in texts if texts[column]]
 
-    present = set(ids)
-    found = Predictions(path, [row_id for row_id in rows if row_id in present], column("answer"), column("explanation"))
-    if not found.explanations and (texts := column("caption")):
-        found.explanations = texts
-        if captions == "full" or (captions == "auto" and _begin_with_answers(file, texts, rows)):
-            _cut_captions(found)
-    if not found.answers and not found.explanations:
-        raise VqaxError(f"{file} has no answer, explanation or caption column. Add one.")
-    if (stated := set(column("explains").values())) in ({"true"}, {"predicted"}):
-        found.explains = "true" if "true" in stated else "predicted"
-    return found
+    notes = []
+    caption_of_id = {} if texts["explanation"] else _column(records, "caption")
+    if caption_of_id:
+        columns_read.append("caption")
+        texts["explanation"] = caption_of_id
+        if _are_full(captions, caption_of_id.values(), rows, table.name):
+            cut = cut_captions(caption_of_id)
+            texts["answer"] = texts["answer"] or cut.answers
+            texts["explanation"] = cut.explanations
+            notes += cut.notes
+
+    found = [column for column in texts if texts[column]]
+    refuse_overlooked_columns(table, wanted=list(texts), found=found)
+    if not found:
+        headers = first_few(dict.fromkeys([*table.used.values(), *table.ignored]), 20)
+        raise VqaxError(f"{table.name} has no answer, explanation or caption among its columns ({headers}). Add one.")
+
+    # A file of direct answers alone need not have the rows that their accuracy leaves out.
+    optional_ids = exempt_ids if found == ["answer"] else set()
+    missing = [row_id for row_id in rows if row_id not in records and row_id not in optional_ids]
+    if missing and not partial:
+        verb = "has" if len(missing) == 1 else "have"
+        raise VqaxError(
+            f"{table.name}: {len(missing):,} of the {counted(len(rows), 'id')} of {part.name} {verb} no prediction "
+            f"({first_few(missing)}). If the run stopped early or dropped its last batch, complete it. "
+            "To score only these, add --partial."
+        )
+    return Predictions(
+        path=path,
+        ids=[row_id for row_id in rows if row_id in records],
+        is_partial=bool(missing),
+        answers=texts["answer"],
+        choices=texts.get("multiple_choice", {}),
+        explanations=texts["explanation"],
+        explains=_explains(records),
+        notes=[*notes, _summary(table, path, matched.column, [*columns_read, "explains"])],
+    )
 
 
-def predicted_dataset(
-    path: PathLike | None, release: Release, dataset: Dataset | None, split: str | None = None
-) -> Dataset:
+def predicted_dataset(path: PathLike | None, release: Release, dataset: str | None, split: str | None = None) -> str:
     """As `Release.choose_dataset`, except that the ids of the predictions at `path` settle a choice."""
     if path and not dataset and len(release.explained_datasets) > 1:
-        typed = [clean_id(record.values["id"], record.where) for record in _read_records(Path(path))[1]]
-        parts = [part for part in release.parts() if part.dataset in EXPLAINED and split in (None, part.split)]
-        ids = ((part.dataset, {row.id for row in release.rows(part.dataset, part.split, ())}) for part in parts)
-        if len(owners := {name for name, known in ids if any(map(IdMatcher(known).find, typed))}) == 1:
+        ids = typed_ids(_read_table(Path(path)))
+        owners = set()
+        for part in release.parts():
+            is_candidate = part.dataset in release.explained_datasets and split in (None, part.split)
+            if is_candidate and count_known(ids, ids_of(release, part)):
+                owners.add(part.dataset)
+        if len(owners) == 1:
             return owners.pop()
     return release.choose_dataset(dataset, split)
 
 
-def _read_records(path: Path) -> tuple[Path, list[Record]]:
+def map_folder(predictions: PathLike, name: str) -> Path | None:
+    """`EXPLANATION_MAPS` or `ANSWER_MAPS` within a folder that `predict` wrote, if they are there."""
+    folder = Path(predictions, name)
+    return folder if folder.is_dir() else None
+
+
+def _read_table(path: Path) -> Table:
     file = path / PREDICTIONS_FILE if path.is_dir() else path
     if path.is_dir() and not file.exists():
         raise VqaxError(f"{path} has no {PREDICTIONS_FILE}. Give a file, or a folder that `vqax-tools predict` wrote.")
-    if not (records := read_table(file.read_bytes(), str(file), _COLUMNS, required=["id"]).records):
+    table = read_table(file.read_bytes(), str(file), COLUMNS, required=["id"])
+    if not table.records:
         raise VqaxError(f"{file} has no rows. Write the predictions again.")
-    return file, records
+    return table
 
 
-def _text(record: Record, column: str) -> str:
-    if column not in record.values:
-        raise VqaxError(f"{record.where}: no {column}, though other records have one. Add it; it may be empty.")
-    value = record.values[column]
-    text = cell_text(value[0] if isinstance(value, list) and len(value) == 1 else value, record.where, column)
+def _column(records: Mapping[str, Record], column: str, optional_for: Collection[str] = ()) -> dict[str, str]:
+    """The text of each id, or nothing if no record has a value. Only the ids in `optional_for` may lack the field."""
+    if all(record.values.get(column) is None for record in records.values()):
+        return {}
+    texts = {}
+    for row_id, record in records.items():
+        if column not in record.values and row_id not in optional_for:
+            raise VqaxError(f"{record.where}: no {column}, though other records have one. Add it; it may be empty.")
+        texts[row_id] = _text(record.values.get(column), record.where, column)
+    return texts
+
+
+def _text(value: object, where: str, column: str) -> str:
+    if isinstance(value, list) and len(value) == 1:  # as `batch_decode` gives it
+        value = value[0]
+    text = cell_text(value, where, column)
     if len(text) > MAX_TEXT_LENGTH:
-        raise VqaxError(
-            f"{record.where}: the {column} is over the limit of {MAX_TEXT_LENGTH:,} characters. Shorten it."
-        )
+        raise VqaxError(f"{where}: the {column} is over the limit of {MAX_TEXT_LENGTH:,} characters. Shorten it.")
     return text
 
 
-def _check_ids(
-    file: Path, ids: list[str], release: Release, dataset: str, split: str, rows: Mapping[str, Row], partial: bool
-) -> None:
-    counts = Counter(ids)
-    unknown = [row_id for row_id in counts if row_id not in rows]
-    missing = [row_id for row_id in rows if row_id not in counts]
-    if unknown:
-        raise VqaxError(
-            f"{file}: {len(unknown):,} of {len(counts):,} ids are not in {dataset}/{split} ({first_few(unknown)}). "
-            + _likely_cause(set(unknown), release, rows)
-        )
-    if repeated := [row_id for row_id, count in counts.items() if count > 1]:
-        raise VqaxError(
-            f"{file}: {len(repeated):,} ids occur more than once ({first_few(repeated)}). Keep one prediction per id; "
-            "a distributed sampler that pads its last batch repeats some."
-        )
-    if missing and not partial:
-        raise VqaxError(
-            f"{file}: {len(missing):,} of the {len(rows):,} ids of {dataset}/{split} have no prediction "
-            f"({first_few(missing)}). If the run stopped early or dropped its last batch, complete it. "
-            "To score only these, add --partial."
-        )
+def _are_full(option: Captions, captions: Collection[str], rows: Mapping[str, Row], file_name: str) -> bool:
+    if option == "auto":
+        return begin_with_answers(captions, rows.values(), file_name)
+    return option == "full"
 
 
-def _likely_cause(unknown: set[str], release: Release, rows: Mapping[str, Row]) -> str:
-    for part in release.parts():
-        if 2 * len(unknown & {row.id for row in release.rows(part.dataset, part.split, ())}) > len(unknown):
-            return f"They belong to {part.name}: use --dataset {part.dataset} --split {part.split}, or remove them."
-    images = IdMatcher({row.image_id for row in rows.values()})
-    if 2 * sum(images.find(typed) is not None for typed in unknown) > len(unknown):
-        return "They are image ids. Use question ids, even in a field called image_id."
-    return f"Its ids are like {first_few(rows, 2)}. Score against the release that these are from, or remove them."
+def _explains(records: Mapping[str, Record]) -> Explains | Literal["unstated"]:
+    stated = set(_column(records, "explains").values())
+    if stated == {"true"}:
+        return "true"
+    if stated == {"predicted"}:
+        return "predicted"
+    return "unstated"
 
 
-def _head(caption: str) -> str:
-    return _LEAD_IN.sub("", _BECAUSE.split(caption, maxsplit=1)[0]).strip(" ,")
+def _summary(table: Table, path: Path, id_column: str, columns_read: Collection[str]) -> str:
+    """A column that has a known name but went unused counts as ignored.
 
-
-def _begin_with_answers(file: Path, captions: dict[str, str], rows: Mapping[str, Row]) -> bool:
-    """Decided for the file as a whole, so that one explanation's own "because" never cuts it in two."""
-    heads = [_head(caption) for caption in captions.values() if _BECAUSE.search(caption)]
-    if 2 * len(heads) < len(captions):
-        return False
-    given = {answer for row in rows.values() for answer in (row.answer, short_label(row.answer), *row.answers)}
-    known = set(map(normalize_answer, given))
-    share = sum(normalize_answer(head) in known for head in heads) / len(heads)
-    if 0.1 < share < 0.5 or (share <= 0.1 and 2 * sum(0 < len(head.split()) <= 2 for head in heads) > len(heads)):
-        raise VqaxError(
-            f'{file}: cannot tell whether captions are "ANSWER because EXPLANATION": only {share:.0%} begin with an '
-            "answer of this split. Say which with --captions full or --captions explanation."
-        )
-    return share >= 0.5
-
-
-def _cut_captions(found: Predictions) -> None:
-    parts = {row_id: _BECAUSE.split(caption, maxsplit=1) for row_id, caption in found.explanations.items()}
-    found.answers = found.answers or {row_id: _head(pieces[0]) for row_id, pieces in parts.items()}
-    found.explanations = {row_id: pieces[-1].strip() for row_id, pieces in parts.items()}
-    if whole := [row_id for row_id, pieces in parts.items() if len(pieces) == 1]:
-        found.notes.append(
-            f'{len(whole):,} captions lack "because" and count as both answer and explanation ({first_few(whole, 3)})'
-        )
+    Reports and pages get passed on, so this names the file without the folders above it.
+    """
+    used = {"id": table.used[id_column]}
+    used |= {column: header for column, header in table.used.items() if column in columns_read}
+    unused = [header for header in dict.fromkeys(table.used.values()) if header not in used.values()]
+    as_read = replace(table, name=printable(path.absolute().name), used=used, ignored=[*unused, *table.ignored])
+    return as_read.summary()

@@ -1,112 +1,175 @@
-"""What `evaluate` returns, and how it is printed."""
+"""What `evaluate` returns, and how it is printed. Both take their scores from the registry of metrics."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from vqax_tools.io.text_tables import TableStyle, render_table
-from vqax_tools.metrics.pointing import PointingScores
+from vqax_tools.metrics.pointing import BASELINE_TITLES, POINTING_KEYS, PointingScores
+from vqax_tools.metrics.registry import metrics_by_key
 from vqax_tools.metrics.robustness import Variation
 
-TITLES = {
-    "accuracy": "Accuracy",
-    **{f"bleu{n}": f"BLEU-{n}" for n in range(1, 5)},
-    "meteor": "METEOR",
-    "rouge_l": "ROUGE-L",
-    "cider": "CIDEr",
-    "spice": "SPICE",
-    "copied_from_train": "Copied",
-    "emd": "EMD",
-    "rank_correlation": "Rank corr.",
-}
-POINTING = ("emd", "rank_correlation")
-_BASELINES = {"random_point": "Random Point", "uniform": "Uniform", "annotators": "Annotators"}
+_METRIC_OF_KEY = metrics_by_key()
+TITLES = {key: metric.titles[key] for key, metric in _METRIC_OF_KEY.items()}
+
 _SIGNIFICANCE = 0.05
+_NOTE_PREFIXES = {"text": "", "markdown": "    ", "latex": "% "}  # so that notes are not read as markup
+
+_TableRow = dict[str, object]
+"""Cells by their headings."""
+
+if TYPE_CHECKING:
+
+    class _NamedScores(msgspec.Struct, kw_only=True):
+        name: str
+
+        def __getattr__(self, key: str) -> float | None: ...
+
+else:
+    # A field for each key of the registry, which type checkers cannot follow.
+    _FIELDS = [("name", str), *((key, float | None, None) for key in _METRIC_OF_KEY)]
+    _NamedScores = msgspec.defstruct("_NamedScores", _FIELDS, kw_only=True)
 
 
-class Report(msgspec.Struct, kw_only=True):
-    """Scores are unrounded. All but EMD and rank correlation are x100. What could not be scored is None."""
+class Report(_NamedScores, msgspec.Struct, kw_only=True):
+    """One system's scores.
 
-    name: str
+    Besides its `name` and the fields below, it has a field for each key of each metric, such as `accuracy`, `bleu4`,
+    `cider` and `emd`. These are unrounded and, but for the pointing scores, x100. What was not scored is None.
+    """
+
     items: int = 0
-    """Explanations scored, which `subset` narrows. Accuracy is always over all predictions."""
-    accuracy: float | None = None
+    """The explanations that were scored, which `subset` narrows. It does not narrow accuracy."""
     accuracy_by_answer_type: dict[str, float] = {}
-    bleu1: float | None = None
-    bleu2: float | None = None
-    bleu3: float | None = None
-    bleu4: float | None = None
-    meteor: float | None = None
-    rouge_l: float | None = None
-    cider: float | None = None
-    spice: float | None = None
-    copied_from_train: float | None = None
     across_images: Variation | None = None
+    """How explanations of one question and answer differ between images."""
     across_questions: Variation | None = None
+    """How explanations of one image differ between questions."""
     pointing_items: int = 0
-    emd: float | None = None
-    rank_correlation: float | None = None
+    """The maps that were scored against people's."""
     pointing_baselines: dict[str, PointingScores] = {}
+    """What a random point, a uniform map and the annotators themselves score on the same rows."""
     between_maps: PointingScores | None = None
+    """The system's maps against its second set of maps."""
     intervals: dict[str, tuple[float, float]] = {}
-    """95% bootstrap intervals, by metric."""
+    """95% bootstrap intervals, by key."""
     p_values: dict[str, float] = {}
-    """Of the paired test against the first system of a comparison, by metric."""
+    """Of the paired test against the first system of a comparison, by key."""
     per_item: dict[str, dict[str, float]] = {}
-    """By id and metric, if asked for."""
+    """By id and key, if asked for."""
     notes: list[str] = []
+    """What was read, what was left out, and reasons to doubt the scores."""
     signature: str = ""
+    """All that the scores depend on, but for the predictions. Only scores with the same signature compare."""
 
 
 def render_reports(reports: Sequence[Report], style: TableStyle = "text") -> str:
-    """The paper's tables, one row per system, then the notes and signatures."""
-    text = [key for key in TITLES if key not in (*POINTING, "bleu1", "bleu2", "bleu3")]
-    pointing = _rows(reports, POINTING, "pointing_items")
-    for key, scores in next((r.pointing_baselines for r in reports if r.pointing_baselines), {}).items():
-        pointing.append({"System": _BASELINES[key]} | _pointing_cells(scores))
-    pointing += [
-        {"System": f"{r.name}, map to map"} | _pointing_cells(r.between_maps) for r in reports if r.between_maps
-    ]
-    tables = [_rows(reports, text, "items"), [row for report in reports if len(row := _details(report)) > 1], pointing]
-    blocks = []
-    for rows in filter(None, tables):
-        header = list(dict.fromkeys(key for row in rows for key in row))
-        blocks.append(render_table(header, [[row.get(key) for key in header] for row in rows], style))
-    notes = ["± is half the 95% bootstrap interval."] if any(report.intervals for report in reports) else []
-    if any(report.p_values for report in reports):
-        notes.append(f"* differs from {reports[0].name} with p < {_SIGNIFICANCE} (paired bootstrap).")
-    notes += dict.fromkeys(note for report in reports for note in report.notes)
-    notes += dict.fromkeys(f"Signature: {report.signature}" for report in reports)
-    prefix = {"text": "", "markdown": "    ", "latex": "% "}[style]
-    return "\n\n".join([*blocks, "\n".join(prefix + " ".join(note.split()) for note in notes)])
+    """The paper's tables, with a row for each system, and then the notes and signatures."""
+    tables = [_text_rows(reports), _detail_rows(reports), _pointing_rows(reports)]
+    blocks = [_render(rows, style) for rows in tables if rows]
+    lines = [_NOTE_PREFIXES[style] + " ".join(note.split()) for note in _footnotes(reports)]
+    return "\n\n".join([*blocks, "\n".join(lines)])
 
 
-def _rows(reports: Sequence[Report], metrics: Sequence[str], count: str) -> list[dict[str, Any]]:
+def _render(rows: Sequence[_TableRow], style: TableStyle) -> str:
+    headings: dict[str, None] = {}  # a set that keeps its order
+    for row in rows:
+        headings |= dict.fromkeys(row)
+    cells = [list(map(row.get, headings)) for row in rows]
+    return render_table(list(headings), cells, style)
+
+
+def _text_rows(reports: Sequence[Report]) -> list[_TableRow]:
+    keys = [key for key in TITLES if key not in POINTING_KEYS]
     rows = []
     for report in reports:
-        if cells := {TITLES[key]: _cell(report, key) for key in metrics if getattr(report, key) is not None}:
-            rows.append({"System": report.name, "Items": getattr(report, count)} | cells)
+        cells = _score_cells(report, keys)
+        if cells:
+            rows.append({"System": report.name, "Items": report.items} | cells)
     return rows
 
 
-def _cell(report: Report, metric: str) -> str:
-    digits = 3 if metric in POINTING else 2
-    text = f"{getattr(report, metric):.{digits}f}"
-    if metric in report.intervals:
-        low, high = report.intervals[metric]
-        text += f" ±{(high - low) / 2:.{digits}f}"
-    return text + ("*" if report.p_values.get(metric, 1) < _SIGNIFICANCE else "")
+def _detail_rows(reports: Sequence[Report]) -> list[_TableRow]:
+    rows = []
+    for report in reports:
+        cells: _TableRow = {f"Accuracy, {kind}": value for kind, value in report.accuracy_by_answer_type.items()}
+        if report.across_images:
+            cells["Changes across images"] = _variation_cell(report.across_images)
+        if report.across_questions:
+            cells["Changes across questions"] = _variation_cell(report.across_questions)
+        if cells:
+            rows.append({"System": report.name} | cells)
+    return rows
 
 
-def _pointing_cells(scores: PointingScores) -> dict[str, Any]:
-    return {"Items": scores.items} | {TITLES[key]: f"{getattr(scores, key):.3f}" for key in POINTING}
+def _pointing_rows(reports: Sequence[Report]) -> list[_TableRow]:
+    """The systems, then the baselines of the first that has any, then the comparisons between maps."""
+    pointing_reports = [report for report in reports if report.pointing_items]
+    rows = []
+    for report in pointing_reports:
+        rows.append({"System": report.name, "Items": report.pointing_items} | _score_cells(report, POINTING_KEYS))
+    if pointing_reports:
+        for baseline, scores in pointing_reports[0].pointing_baselines.items():
+            rows.append(_summary_row(BASELINE_TITLES[baseline], scores))
+    for report in reports:
+        if report.between_maps:
+            rows.append(_summary_row(f"{report.name}, map to map", report.between_maps))
+    return rows
 
 
-def _details(report: Report) -> dict[str, Any]:
-    row: dict[str, Any] = {"System": report.name}
-    row |= {f"Accuracy, {kind}": value for kind, value in report.accuracy_by_answer_type.items()}
-    for title, variation in (("images", report.across_images), ("questions", report.across_questions)):
-        if variation:
-            row[f"Changes across {title}"] = f"{variation.changed:.1f}% ({variation.word_change:.0f}% of words)"
+def _summary_row(name: str, scores: PointingScores) -> _TableRow:
+    row: _TableRow = {"System": name, "Items": scores.items}
+    for key in POINTING_KEYS:
+        score = getattr(scores, key)
+        if score is not None and _is_printed(key):
+            row[TITLES[key]] = _rounded(score, key)
     return row
+
+
+def _score_cells(report: Report, keys: Sequence[str]) -> _TableRow:
+    cells: _TableRow = {}
+    for key in keys:
+        score = getattr(report, key)
+        if score is None or not _is_printed(key):
+            continue
+        text = _rounded(score, key)
+        if key in report.intervals:
+            low, high = report.intervals[key]
+            text += f" ±{_rounded((high - low) / 2, key)}"
+        if key in report.p_values and report.p_values[key] < _SIGNIFICANCE:
+            text += "*"
+        cells[TITLES[key]] = text
+    return cells
+
+
+def _is_printed(key: str) -> bool:
+    return key not in _METRIC_OF_KEY[key].json_only
+
+
+def _rounded(value: float, key: str) -> str:
+    return f"{value:.{_METRIC_OF_KEY[key].digits}f}"
+
+
+def _variation_cell(variation: Variation) -> str:
+    return f"{variation.changed:.1f}% ({variation.word_change:.0f}% of words)"
+
+
+def _footnotes(reports: Sequence[Report]) -> list[str]:
+    """What several systems have in common is said once."""
+    notes = []
+    if any(report.intervals for report in reports):
+        notes.append("± is half the 95% bootstrap interval.")
+    if any(report.p_values for report in reports):
+        notes.append(f"* differs from {reports[0].name} with p < {_SIGNIFICANCE} (paired bootstrap).")
+    lower_is_better = []
+    for key, metric in _METRIC_OF_KEY.items():
+        is_scored = any(getattr(report, key) is not None for report in reports)
+        if is_scored and _is_printed(key) and not metric.higher_is_better:
+            lower_is_better.append(TITLES[key])
+    if lower_is_better:
+        notes.append(f"Lower is better for {' and '.join(lower_is_better)}.")
+    for report in reports:
+        notes += report.notes
+    notes += [f"Signature: {report.signature}" for report in reports]
+    return list(dict.fromkeys(notes))
