@@ -1,36 +1,53 @@
 """`campaign collect`: save the raw work, review it, and write the results."""
 
-from collections import Counter, defaultdict
+import tempfile
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import msgspec
 
-from vqax_annotation.agreement import Judgement, agreement, judgement
+from vqax_annotation.agreement import agreement
 from vqax_annotation.campaign import RESULTS, Campaign
-from vqax_annotation.exports import History
-from vqax_annotation.review import Review, TaskMatcher, review
-from vqax_tools.errors import VqaxError, counted
-from vqax_tools.io.atomic import exclusive, write_file
-from vqax_tools.io.decoding import readable_json
+from vqax_annotation.judgement import Judgement
+from vqax_annotation.kinds.registry import kind_of
+from vqax_annotation.labelstudio.history import History
+from vqax_annotation.results_folder import REJECTED, REPORT, put_results, require_unchanged_results
+from vqax_annotation.review import review
+from vqax_annotation.tasks import TaskMatcher
+from vqax_annotation.work import Review
+from vqax_tools.errors import VqaxError
+from vqax_tools.io.atomic import exclusive
+from vqax_tools.io.decoding import printable, readable_json
 from vqax_tools.io.files import PathLike, as_paths
 from vqax_tools.io.spreadsheet import write_csv
-from vqax_tools.release.contributions import CAMPAIGN_RESULTS, OUTDATED_MARKER, CampaignResults, Contribution
-
-if TYPE_CHECKING:
-    from vqax_annotation.client import Client
 
 
 class CollectReport(msgspec.Struct):
+    """What `collect` found. It is also saved as results/report.json."""
+
     campaign: str
+    """The folder."""
     items: int
     finished_items: int
+    """Those that have as many accepted annotations as they need."""
     accepted: int
+    """Annotations, surplus ones included."""
     rejected: dict[str, int]
-    """By reason. results/rejected.csv lists them."""
+    """Annotations by reason. results/rejected.csv lists them."""
     agreement: dict[str, float]
+    """By measure. It is empty until an item has two accepted annotations."""
     judgement: Judgement | None
+    """For a judge campaign that has a finished item."""
+    requeued: int
+    """How many items were reopened."""
+    notes: list[str]
+    """What else to know, such as how the server differs from the campaign's folder."""
+
+
+class _Collected(NamedTuple):
+    review: Review
     requeued: int
     notes: list[str]
 
@@ -44,106 +61,96 @@ def collect(
     url: str | None = None,
     token: str | None = None,
 ) -> CollectReport:
-    """Read the server, or `exports`, or with `offline` only what is saved. The folder is then a source for `build`.
+    """Save and review a campaign's annotations. The folder is then a source for `build`.
 
-    `requeue` reopens unfinished items by deleting their rejected annotations from the server, once they are saved here.
+    Args:
+        folder: The campaign.
+        exports: Files in Label Studio's JSON format, to read instead of the server.
+        offline: Review only what is already saved, for instance after a change of rules.
+        requeue: Reopen unfinished items by deleting their rejected annotations from the server, once they are saved.
+        url: Your own server. By default the campaign's.
+        token: For `url`. By default the variable LABEL_STUDIO_API_KEY.
+
+    Returns:
+        How much was accepted, why the rest was not, and how far annotators agree.
+
+    Raises:
+        VqaxError: The server or an export cannot be read, or someone has changed a file in results/.
     """
-    campaign, notes, requeued = Campaign(folder), list[str](), 0
-    if requeue and (exports or offline):
+    campaign = Campaign(folder)
+    reads_server = not (exports or offline)
+    if requeue and not reads_server:
         raise VqaxError("--requeue needs the server. Leave out --export and --offline.")
     with exclusive(campaign.path):
-        history, matcher = History(campaign), TaskMatcher(campaign)
-        for path in as_paths(exports):
-            history.add_file(path, matcher.is_ours)
-        if exports or offline:
-            reviewed = review(campaign, history)
+        require_unchanged_results(campaign.path / RESULTS)
+        if reads_server:
+            collected = _from_server(campaign, url, token, requeue=requeue)
         else:
-            from vqax_annotation.client import connect
-
-            with connect(url or campaign.settings.server, token) as client:
-                reviewed = synchronize(campaign, history, client, notes)
-                requeued = _requeue(reviewed, client) if requeue else 0
-        report = CollectReport(
-            campaign=str(folder),
-            items=len(campaign.items),
-            finished_items=len(reviewed.finished),
-            accepted=sum(map(len, reviewed.accepted.values())),
-            rejected=dict(Counter(work.rejection for work in reviewed.work if work.rejection).most_common()),
-            agreement=agreement(reviewed),
-            judgement=judgement(reviewed),
-            requeued=requeued,
-            notes=notes,
-        )
-        _write_results(reviewed, campaign.path / RESULTS)
-        write_file(campaign.path / RESULTS / "report.json", readable_json(report))
-        (campaign.path / RESULTS / OUTDATED_MARKER).unlink(missing_ok=True)
+            collected = _from_files(campaign, as_paths(exports))
+            if url:
+                collected.notes.append("--url had no effect: --export and --offline contact no server.")
+        report = _report(printable(str(folder)), collected)
+        _write_results(collected.review, report)
     return report
 
 
-def synchronize(campaign: Campaign, history: History, client: "Client", notes: list[str]) -> Review:
-    projects = client.projects(campaign.settings.id)
-    history.catch_up(client, projects)
-    if gone := {project for project, _ in history.tasks} - {project.id for project in projects}:
-        notes.append(
-            f"No longer on {client.url}: {counted(len(gone), 'project')}. The work counts as it was last saved here, "
-            "and `campaign create` restores the unfinished tasks."
-        )
-    elif not projects:
-        notes.append(f"{client.url} has no project of this campaign. Launch it with `campaign create`.")
-    elif {project.annotators for project in projects} - set(campaign.settings.annotators.values()):
-        notes.append("The server does not have the new [annotators] yet. Send them with `campaign create`.")
-    reviewed = review(campaign, history)
-    for work in reviewed.work:
-        work.on_server = work.on_server and work.project not in gone
-    return reviewed
+def _from_files(campaign: Campaign, exports: Sequence[Path]) -> _Collected:
+    history = History(campaign)
+    matcher = TaskMatcher(campaign)
+    for path in exports:
+        history.add_file(path, matcher.is_ours)
+    return _Collected(review(campaign, history), requeued=0, notes=[])
 
 
-def _requeue(reviewed: Review, client: "Client") -> int:
-    """The server then offers each task again, and still not to those whose work on it stands."""
-    unfinished = reviewed.campaign.items.keys() - reviewed.finished
-    stale = [work for work in reviewed.work if work.rejection and work.on_server and work.token in unfinished]
-    for work in stale:
-        client.delete_annotation(work.annotation.id)
-    return len({work.token for work in stale})
+def _from_server(campaign: Campaign, url: str | None, token: str | None, *, requeue: bool) -> _Collected:
+    # Label Studio's SDK is slow to import, and files can be read without it.
+    from vqax_annotation.labelstudio.client import connect
+    from vqax_annotation.synchronize import synchronize
+
+    with connect(url or campaign.settings.server, token) as client:
+        reviewed, notes = synchronize(campaign, client)
+        reopened = set()
+        if requeue:
+            # The server then offers each task again, though not to those whose work on it stands.
+            unfinished = campaign.items.keys() - reviewed.finished
+            for work in reviewed.rejected:
+                if work.on_server and work.token in unfinished:
+                    client.delete_annotation(work.annotation.id)
+                    reopened.add(work.token)
+    return _Collected(reviewed, len(reopened), notes)
 
 
-def _write_results(reviewed: Review, folder: Path) -> None:
-    campaign = reviewed.campaign
-    names = {author: campaign.pseudonym(author) for author in {work.annotation.author for work in reviewed.work}}
-
-    def row_id(token: str) -> str:
-        return campaign.items[token].row.id if token in campaign.items else ""
-
-    rejected = [
-        (row_id(w.token), names[w.annotation.author], w.annotation.id, w.rejection, w.text)
-        for w in reviewed.work
-        if w.rejection
-    ]
-    write_csv(folder / "rejected.csv", ("id", "annotator", "annotation", "reason", "text"), rejected)
-    if campaign.settings.kind == "judge":
-        verdicts = ("worse", "equivalent", "better")
-        ratings = [
-            (item.row.id, names[work.annotation.author], verdicts[work.rating + 1], item.generated, item.human)
-            for token, item in campaign.items.items()
-            for work in reviewed.accepted.get(token, ())
-        ]
-        write_csv(folder / "ratings.csv", ("id", "judge", "generated is", "generated", "human"), ratings)
-        return
-    turned_down = defaultdict(set)
-    for work in reviewed.work:
-        if work.rejection:
-            turned_down[work.token].add(names[work.annotation.author])
-    contributions = []
-    for token, item in campaign.items.items():
-        given = {names[work.annotation.author]: work for work in reviewed.accepted.get(token, ())}
-        if given or token in turned_down:
-            explanations = {name: work.text for name, work in given.items() if work.text}
-            masks = {name: work.mask.png for name, work in given.items() if work.mask}
-            withdrawn = sorted(turned_down.get(token, set()) - given.keys())
-            contributions.append(
-                Contribution(item.row.id, item.split, item.row if given else None, explanations, masks, withdrawn)
-            )
-    results = CampaignResults(
-        dataset=campaign.settings.dataset, generated=campaign.settings.generated, contributions=contributions
+def _report(folder: str, collected: _Collected) -> CollectReport:
+    reviewed = collected.review
+    kind = kind_of(reviewed.campaign)
+    reasons = Counter(work.rejection for work in reviewed.work if work.rejection)
+    return CollectReport(
+        campaign=folder,
+        items=len(reviewed.campaign.items),
+        finished_items=len(reviewed.finished),
+        accepted=len(reviewed.work) - len(reviewed.rejected),
+        rejected=dict(reasons.most_common()),
+        agreement=agreement(reviewed),
+        judgement=kind.judgement(reviewed) if kind.judgement else None,
+        requeued=collected.requeued,
+        notes=collected.notes,
     )
-    write_file(folder / CAMPAIGN_RESULTS, msgspec.json.encode(results))
+
+
+def _write_results(reviewed: Review, report: CollectReport) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        staging = Path(scratch)
+        kind_of(reviewed.campaign).write_results(reviewed, staging)
+        _write_rejections(reviewed, staging / REJECTED)
+        (staging / REPORT).write_bytes(readable_json(report))
+        put_results(staging, reviewed.campaign.path / RESULTS)
+
+
+def _write_rejections(reviewed: Review, path: Path) -> None:
+    table = []
+    for work in reviewed.rejected:
+        item = reviewed.campaign.items.get(work.token)
+        row_id = item.row.id if item else ""
+        text = work.value if isinstance(work.value, str) else ""
+        table.append((row_id, reviewed.pseudonym(work), work.annotation.id, work.rejection, text))
+    write_csv(path, ("id", "annotator", "annotation", "reason", "text"), table)

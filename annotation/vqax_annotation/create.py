@@ -1,178 +1,133 @@
 """`campaign create`: make the folder, then bring the server in line with it."""
 
-from collections import defaultdict
 from collections.abc import Mapping
-from http import HTTPStatus
 from pathlib import Path
-from typing import Any, get_args
 
 import msgspec
-from label_studio_sdk.core.api_error import ApiError
 
-from vqax_annotation.campaign import INSTRUCTIONS, SETTINGS, TEMPLATE, Campaign, Request
-from vqax_annotation.client import Client, Project, connect, project_marker, reason_of
-from vqax_annotation.exports import History
-from vqax_annotation.hosting import Hosting
+from vqax_annotation.campaign import Campaign
+from vqax_annotation.kinds.registry import KINDS, kind_of
+from vqax_annotation.options import require_valid_annotators, require_valid_source
 from vqax_annotation.prepare import prepare
-from vqax_annotation.review import review
+from vqax_annotation.request import Request, make_request
 from vqax_annotation.selection import Selection
-from vqax_annotation.settings import Kind
-from vqax_annotation.tasks import task_data
+from vqax_annotation.settings import change_setting
 from vqax_tools.errors import VqaxError, require_choice
-from vqax_tools.io.atomic import exclusive, write_file
-from vqax_tools.io.decoding import decode_text
+from vqax_tools.io.atomic import exclusive, is_vacant
+from vqax_tools.io.decoding import has_lone_surrogate
 from vqax_tools.io.files import PathLike
-from vqax_tools.io.parallel import batched
+from vqax_tools.release.contributions import CAMPAIGN_SETTINGS
 from vqax_tools.schema import Split
-
-_TASKS_PER_IMPORT = 50_000
 
 
 class CreateReport(msgspec.Struct):
+    """What `create` did."""
+
     campaign: str
+    """The folder."""
     items: int
+    """How many the campaign has."""
     tasks_added: int
+    """How many of them this run put on the server."""
     projects: list[str]
-    """Where annotators press "Label All Tasks"."""
+    """The addresses at which annotators press "Label All Tasks"."""
     notes: list[str]
-
-
-class _Listed(msgspec.Struct):
-    id: int
-    data: dict[str, Any]
-    total_annotations: int = 0
-    cancelled_annotations: int = 0
+    """What was left out or ignored when the items were chosen."""
 
 
 def create(
     folder: PathLike,
-    kind: Kind | None = None,
+    kind: str | None = None,
     source: Selection | PathLike | None = None,
     *,
+    dataset: str | None = None,
     annotators: Mapping[Split, int] | None = None,
     images: str | None = None,
     launch: bool = True,
     url: str | None = None,
     token: str | None = None,
 ) -> CreateReport:
-    """Make a campaign from a `Selection` or a table of your own items, and launch it.
+    """Make a campaign and launch it.
 
     On an existing campaign it only adds what the server lacks, and sends the current template and instructions.
+    There, `kind`, `source`, `dataset` and `annotators` must be all left out, or all as they were.
+
+    Args:
+        folder: A new or empty folder, or an existing campaign.
+        kind: What annotators do, such as "explain", "point" or "judge".
+        source: A `Selection` from a release, or the path of a table of your own items.
+        dataset: For a table, the name of the dataset that its items belong to. A `Selection` names its own.
+        annotators: How many people work on each item of a split. By default the kind's numbers.
+        images: Your own server's document root, or `s3://BUCKET/PREFIX`.
+        launch: If False, only the folder is made, so that it can be edited first.
+        url: Your own server. By default the campaign's, or else that of `serve`.
+        token: For `url`. By default the variable LABEL_STUDIO_API_KEY.
+
+    Returns:
+        How many items and new tasks there are, and where annotators go.
+
+    Raises:
+        VqaxError: The options do not fit each other or the folder, no item qualifies, or the server fails.
     """
-    folder, notes = Path(folder), []
+    folder = Path(folder)
     chosen = source if source is None or isinstance(source, Selection) else Path(source)
-    request = msgspec.json.encode([kind, chosen, annotators or {}], enc_hook=str, order="sorted")
-    if not (folder / SETTINGS).exists():
-        if not kind or not chosen:
-            raise VqaxError(f"{folder} is not a campaign yet. Give --kind, and --release or --items.")
-        require_choice("kind", kind, get_args(Kind))
-        notes = prepare(folder, kind, chosen, annotators or {}, request)
+    annotators = annotators or {}
+    if dataset and not isinstance(chosen, Path):
+        raise VqaxError("`dataset` names the dataset of a table of items. Give the table, or put it in the Selection.")
+    image_place = _image_place(images) if images else None
+
+    notes = []
+    if not (folder / CAMPAIGN_SETTINGS).exists():
+        notes = _make_folder(folder, kind, chosen, annotators, dataset)
     elif kind or chosen or annotators:
-        made, asked = map(_by_name, (Campaign(folder).request, msgspec.json.decode(request, type=Request)))
-        if name := next((name for name in made if made[name] != asked.get(name)), None):
-            raise VqaxError(
-                f"{folder} was made with other options ({name}: {made[name]}). "
-                "Leave all of them out to go on with it, or use a new folder."
-            )
+        _require_same_request(Campaign(folder), make_request(kind, chosen, annotators, dataset))
+
     with exclusive(folder):
         campaign = Campaign(folder)
-        if images:
-            _remember(campaign, images=images if images.startswith("s3://") else str(Path(images).resolve()))
+        require_valid_annotators(kind_of(campaign), campaign.settings.annotators, campaign.settings_path)
+        if image_place:
+            campaign.settings = change_setting(campaign.settings_path, "images", image_place)
         if not launch:
-            return CreateReport(str(folder), len(campaign.items), 0, [], notes)
-        with connect(url or campaign.settings.server, token) as client:
-            added, projects = _launch(campaign, client)
-            return CreateReport(
-                str(folder), len(campaign.items), added, [f"{client.url}/projects/{n}" for n in projects], notes
+            if url:
+                campaign.settings = change_setting(campaign.settings_path, "server", url)
+            return CreateReport(str(folder), len(campaign.items), tasks_added=0, projects=[], notes=notes)
+
+        from vqax_annotation.launch import launch_campaign  # Label Studio's SDK is slow to import
+
+        launched = launch_campaign(campaign, url, token)
+    return CreateReport(str(folder), len(campaign.items), launched.tasks_added, launched.project_urls, notes)
+
+
+def _image_place(images: str) -> str:
+    place = images if images.startswith("s3://") else str(Path(images).resolve())
+    if has_lone_surrogate(place):
+        raise VqaxError(f"--images {place} is not UTF-8, so the server cannot be told of it. Rename the folder.")
+    return place
+
+
+def _make_folder(
+    folder: Path,
+    kind_name: str | None,
+    source: Selection | Path | None,
+    annotators: Mapping[Split, int],
+    dataset: str | None,
+) -> list[str]:
+    if not is_vacant(folder):
+        raise VqaxError(f"{folder} exists and is not a campaign, so it is left alone. Name a new folder.")
+    if not kind_name or not source:
+        raise VqaxError(f"{folder} is not a campaign yet. Give --kind, and --release or --items.")
+    require_choice("kind", kind_name, KINDS)
+    kind = KINDS[kind_name]
+    require_valid_source(kind, source)
+    require_valid_annotators(kind, annotators, "--annotators")
+    return prepare(folder, kind, source, annotators, dataset)
+
+
+def _require_same_request(campaign: Campaign, request: Request) -> None:
+    asked = request.options()
+    for name, value in campaign.request.options().items():
+        if asked.get(name) != value:
+            raise VqaxError(
+                f"{campaign.path} was made with other options ({name}: {value}). "
+                "Leave all of them out to go on with it, or use a new folder."
             )
-
-
-def _by_name(request: Request) -> dict[str, Any]:
-    kind, source, annotators = request
-    return {"kind": kind, **(source if isinstance(source, dict) else {"items": source}), "annotators": annotators}
-
-
-def _remember(campaign: Campaign, **changes: str) -> None:
-    if (settings := msgspec.structs.replace(campaign.settings, **changes)) != campaign.settings:
-        write_file(campaign.path / SETTINGS, settings.encode())
-        campaign.settings = settings
-
-
-def _launch(campaign: Campaign, client: Client) -> tuple[int, list[int]]:
-    existing = client.projects(campaign.settings.id)
-    _remember(campaign, server=client.url)
-    hosting = Hosting(campaign, client)
-    hosting.upload()
-    tasks = {project.id: client.tasks(project.id, _Listed) for project in existing}
-    on_server = {task.data.get("item") for some in tasks.values() for task in some}
-    # After someone deletes a project, what it had finished is not asked for again.
-    history = History(campaign)
-    finished = review(campaign, history).finished if history.annotations else set()
-    lacking = defaultdict(list)
-    for token, item in campaign.items.items():
-        if token not in on_server and token not in finished:
-            lacking[campaign.needed(item)].append(task_data(campaign, token, item, hosting.base))
-
-    # The server has one number of annotators for a whole project, so each number gets its own.
-    numbers = {project.id: _annotators_of(campaign, project, tasks[project.id]) for project in existing}
-    try:
-        for project, annotators in numbers.items():
-            client.sdk.projects.update(project, **_project_options(campaign, annotators))
-        for annotators in sorted(lacking.keys() - numbers.values()):
-            numbers[client.sdk.projects.create(**_project_options(campaign, annotators)).id] = annotators
-    except ApiError as error:
-        if error.status_code != HTTPStatus.BAD_REQUEST:
-            raise
-        raise VqaxError(f"The server refuses {campaign.path / TEMPLATE}: {reason_of(error)}. Correct it.") from None
-    history.require_same_server(client, client.projects(campaign.settings.id))
-
-    added, projects = sum(map(len, lacking.values())), sorted(numbers, key=numbers.__getitem__)
-    for project in projects:
-        hosting.attach(project)
-        hosting.verify(project)
-        for batch in batched(new := lacking.pop(numbers[project], []), _TASKS_PER_IMPORT):
-            client.import_tasks(project, batch)
-        if client.totals(project).tasks != len({task.data.get("item") for task in tasks.get(project, ())}) + len(new):
-            _remove_twins(client, project)
-    return added, projects
-
-
-def _annotators_of(campaign: Campaign, project: Project, tasks: list[_Listed]) -> int:
-    """What the settings now ask for the project's tasks."""
-    splits = {item.split for task in tasks if (item := campaign.items.get(str(task.data.get("item"))))}
-    if len(numbers := {campaign.settings.annotators[split] for split in splits}) > 1:
-        raise VqaxError(
-            f"{campaign.path / SETTINGS}: {' and '.join(sorted(splits))} were launched as one project, "
-            "which has one number of annotators. Give them the same number."
-        )
-    return numbers.pop() if numbers else project.annotators
-
-
-def _project_options(campaign: Campaign, annotators: int) -> dict[str, Any]:
-    settings = campaign.settings
-    splits = " ".join(split for split, count in settings.annotators.items() if count == annotators)
-    template, instructions = (
-        decode_text((p := campaign.path / name).read_bytes(), p) for name in (TEMPLATE, INSTRUCTIONS)
-    )
-    return {
-        "title": f"{settings.title[:26]}: {settings.kind} {splits}"[:50],
-        "description": f'Press "Label All Tasks" to start. {project_marker(settings.id, annotators)}',
-        "label_config": template,
-        "expert_instruction": instructions,
-        "show_instruction": True,
-        "maximum_annotations": annotators,
-        "enable_empty_annotation": settings.kind != "point",  # with it off, typed text cannot be submitted
-    }
-
-
-def _remove_twins(client: Client, project: int) -> None:
-    """The import of a run that crashed can still land after the next run has looked."""
-    seen, twins = set(), []
-    for task in sorted(
-        client.tasks(project, _Listed), key=lambda t: (-t.total_annotations - t.cancelled_annotations, t.id)
-    ):
-        if (item := task.data.get("item")) and item in seen and not task.total_annotations + task.cancelled_annotations:
-            twins.append(task.id)
-        seen.add(item)
-    for batch in batched(twins, 500):
-        client.sdk.actions.create(id="delete_tasks", project=project, selected_items={"all": False, "included": batch})

@@ -4,112 +4,129 @@ import hashlib
 import secrets
 from collections.abc import Mapping
 from contextlib import ExitStack
-from importlib.resources import files
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
-from vqax_annotation.campaign import IMAGES, INSTRUCTIONS, ITEMS, REQUEST, SECRET, SETTINGS, TEMPLATE, Item
-from vqax_annotation.own_items import read_own_items
-from vqax_annotation.selection import Selection, select, source_dataset
-from vqax_annotation.settings import Kind, Settings
+from vqax_annotation.campaign import DATASET_INFO, IMAGES, INSTRUCTIONS, ITEMS, REQUEST, SECRET, TEMPLATE, Item
+from vqax_annotation.gather import Material, from_release, from_table
+from vqax_annotation.kinds.definition import Kind
+from vqax_annotation.request import make_request
+from vqax_annotation.selection import Selection
+from vqax_annotation.settings import Settings
+from vqax_annotation.wording import wording_of
 from vqax_tools.errors import VqaxError
 from vqax_tools.io.archives import SourceFile, prefetch
 from vqax_tools.io.atomic import new_folder
-from vqax_tools.io.files import is_inside
+from vqax_tools.io.decoding import printable, readable_json
+from vqax_tools.io.files import write_inside
 from vqax_tools.io.images import decode_image, probe_image
 from vqax_tools.io.parallel import thread_map
-from vqax_tools.io.photo_names import image_key
 from vqax_tools.io.progress import track
-from vqax_tools.release.photos import open_photos
-from vqax_tools.release.read import Release
+from vqax_tools.release.contributions import CAMPAIGN_SETTINGS
 from vqax_tools.schema import SPLITS, Row, Split
 
 
-def prepare(
-    folder: Path, kind: Kind, source: Selection | Path, annotators: Mapping[Split, int], request: bytes
-) -> list[str]:
-    """Choose the items, copy their photos, and write the settings and templates. Returns notes on the choice."""
-    notes: list[str] = []
-    with new_folder(folder) as staging, ExitStack() as stack:
-        if isinstance(source, Selection):
-            items, photos, generated = _from_release(kind, source, stack, notes)
-        elif kind == "judge":
-            raise VqaxError("A judge campaign needs --release and --predictions, not --items.")
-        else:
-            (items, photos), generated = read_own_items(source), False
-        if kind == "point" and not all(item.row.explanations for item in items):
-            notes.append("Items without an explanation also need an explain campaign before they can be built.")
-        _copy_photos([row for item in items for row in (item.row, item.contrast) if row], photos, staging / IMAGES)
+class _PhotoFacts(NamedTuple):
+    sha256: str
+    width: int
+    height: int
 
-        is_vqa, has_pairs = bool(items[0].row.question), bool(items[0].contrast)
-        usual = {split: 1 if (kind, split) == ("explain", "train") else 3 for split in SPLITS}
-        used = {item.split for item in items}
+
+def prepare(
+    folder: Path, kind: Kind, source: Selection | Path, annotators: Mapping[Split, int], dataset: str | None
+) -> list[str]:
+    """Write the whole folder, or nothing. The arguments are those of `create`. Returns notes on the items."""
+    with new_folder(folder) as staging, ExitStack() as stack:
+        material = from_release(kind, source, stack) if isinstance(source, Selection) else from_table(source, dataset)
+        facts = _copy_photos(material, staging / IMAGES)
+        items = [_with_photo_facts(item, facts) for item in material.items]
         settings = Settings(
             id=secrets.token_hex(6),
-            kind=kind,
-            dataset="vqa-x" if is_vqa else "act-x",
-            title=folder.resolve().name,
-            generated=generated,
-            annotators={split: annotators.get(split, usual[split]) for split in SPLITS if split in used},
+            kind=kind.name,
+            dataset=material.info.explained_name,
+            title=printable(folder.resolve().name),
+            generated=material.generated,
+            annotators=_annotators_of_used_splits(kind, annotators, items),
         )
-        packaged = files("vqax_annotation") / "templates"
-        instructions = f"{kind}-{'vqa' if is_vqa else 'activity'}.html" if kind != "judge" else "judge.html"
-        (staging / TEMPLATE).write_bytes((packaged / f"{kind}{'-pairs' * has_pairs}.xml").read_bytes())
-        (staging / INSTRUCTIONS).write_bytes((packaged / instructions).read_bytes())
-        (staging / SETTINGS).write_bytes(settings.encode().encode())
-        (staging / REQUEST).write_bytes(request)
-        for name, content in (
-            (SECRET, secrets.token_hex(32).encode()),
-            (ITEMS, msgspec.json.Encoder().encode_lines(items)),
-        ):
-            (staging / name).touch(0o600)  # either would unblind a judge campaign
-            (staging / name).write_bytes(content)
+        screen = kind.screen(items[0], wording_of(items[0].row, material.info))
+
+        (staging / CAMPAIGN_SETTINGS).write_bytes(settings.encode())
+        (staging / TEMPLATE).write_bytes(screen.template.encode())
+        (staging / INSTRUCTIONS).write_bytes(screen.instructions.encode())
+        (staging / REQUEST).write_bytes(make_request(kind.name, source, annotators, dataset).encode())
+        (staging / DATASET_INFO).write_bytes(readable_json(material.info))
+        # Either of these would tell a judge which explanation is the model's.
+        _write_private(staging / SECRET, secrets.token_hex(32).encode())
+        _write_private(staging / ITEMS, msgspec.json.Encoder().encode_lines(items))
+
+    notes = material.notes + _notes_on_idle_annotators(annotators, settings)
+    if kind.advice:
+        notes += kind.advice(items, settings.annotators)
     return notes
 
 
-def _from_release(
-    kind: Kind, selection: Selection, stack: ExitStack, notes: list[str]
-) -> tuple[list[Item], dict[str, SourceFile], bool]:
-    release = Release(selection.release)
-    dataset = source_dataset(kind, selection, release)
-    index = stack.enter_context(open_photos(release, selection.photos))
-    can_download = selection.download and release.info(dataset).downloads_photos
-    items = select(kind, selection, release, dataset, lambda row: can_download or index.find(row), notes)
-    rows = [row for item in items for row in (item.row, item.contrast) if row]
-    if can_download:
-        from vqax_tools.build import download_photos
-
-        downloaded = download_photos(dataset, [row for row in rows if not index.find(row)])
-        if failures := downloaded.failures:
-            raise VqaxError(
-                f"{len(failures):,} photos could not be downloaded, such as {min(failures.values())}. Run again."
-            )
-        index = index.plus(downloaded.files)
-    photos = {image_key(row.image_file): file for row in rows if (file := index.find(row))}
-    return items, photos, release.manifest.generated
+def _annotators_of_used_splits(kind: Kind, asked: Mapping[Split, int], items: list[Item]) -> dict[Split, int]:
+    used = {item.split for item in items}
+    numbers = {**kind.annotators, **asked}
+    return {split: numbers[split] for split in SPLITS if split in used}
 
 
-def _copy_photos(rows: list[Row], photos: Mapping[str, SourceFile], folder: Path) -> None:
-    """Each is decoded first, because the server lets people submit work on an image that failed to load."""
+def _notes_on_idle_annotators(asked: Mapping[Split, int], settings: Settings) -> list[str]:
+    if len(asked) == len(SPLITS):  # a number for whichever splits there are
+        return []
+    idle = [split for split in asked if split not in settings.annotators]
+    return [f"--annotators {split}={asked[split]} had no effect: {split} has no items." for split in idle]
 
-    def copy(row: Row) -> tuple[str, int, int]:
-        if not (file := photos.get(image_key(row.image_file))) or not is_inside(row.image_file):
-            raise VqaxError(f"The photo {row.image_file} was not found. Name its folder with --photos.")
-        digest = hashlib.sha256(data := file.read()).hexdigest()
-        try:
-            decode_image(data, at_least=1)
-            if row.image_sha256 not in (None, digest):
-                raise VqaxError("is not the photo that the release was built with")
-        except VqaxError as error:
-            raise VqaxError(f"{file.label} {error}. Replace it.") from None
-        (folder / row.image_file).write_bytes(data)
-        return digest, *probe_image(data)
 
-    folder.mkdir()
-    distinct = dict(sorted({row.image_file: row for row in rows}.items()))
-    prefetch(photos[key] for name in distinct if (key := image_key(name)) in photos)
-    copied = track(thread_map(copy, distinct.values(), batch=16), "Copying photos", len(distinct))
-    facts = dict(zip(distinct, copied, strict=True))
-    for row in rows:
-        row.image_sha256, row.width, row.height = facts[row.image_file]
+def _write_private(path: Path, content: bytes) -> None:
+    path.touch(0o600)
+    path.write_bytes(content)
+
+
+def _copy_photos(material: Material, folder: Path) -> dict[str, _PhotoFacts]:
+    """Returns the facts of each photo, by `image_file`."""
+    row_by_name = {}
+    for item in material.items:
+        for row in item.shown_rows:
+            row_by_name[row.image_file] = row
+    names = sorted(row_by_name)  # the order in which archives are quickest to read
+
+    photos = []
+    for name in names:
+        file = material.find_photo(row_by_name[name])
+        if file is None:
+            raise VqaxError(f"The photo {name} was not found. Name its folder with --photos.")
+        photos.append((row_by_name[name], file))
+    prefetch(file for _, file in photos)
+    facts = thread_map(partial(_copy_photo, folder), photos, batch=16)
+    return dict(zip(names, track(facts, "Copying photos", len(names)), strict=True))
+
+
+def _copy_photo(folder: Path, photo: tuple[Row, SourceFile]) -> _PhotoFacts:
+    """It is decoded first, because the server lets people submit work on an image that failed to load."""
+    row, file = photo
+    data = file.read()
+    try:
+        decode_image(data, at_least=1)
+    except VqaxError as error:
+        raise VqaxError(f"{file.label} {error}. Replace it.") from None
+    sha256 = hashlib.sha256(data).hexdigest()
+    if row.image_sha256 not in (None, sha256):
+        raise VqaxError(f"{file.label} is not the photo that the release was built with. Replace it.")
+    write_inside(folder, row.image_file, data)
+    width, height = probe_image(data)
+    return _PhotoFacts(sha256, width, height)
+
+
+def _with_photo_facts(item: Item, facts_by_name: Mapping[str, _PhotoFacts]) -> Item:
+    """A pool's rows may not know these yet."""
+
+    def completed(row: Row) -> Row:
+        facts = facts_by_name[row.image_file]
+        return msgspec.structs.replace(row, image_sha256=facts.sha256, width=facts.width, height=facts.height)
+
+    contrast = completed(item.contrast) if item.contrast else None
+    return msgspec.structs.replace(item, row=completed(item.row), contrast=contrast)

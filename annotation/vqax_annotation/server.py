@@ -1,7 +1,6 @@
 """`campaign serve`: a pinned Label Studio, in an environment of its own, closed by default."""
 
 import os
-import secrets
 import socket
 import subprocess
 import sys
@@ -11,47 +10,36 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import filelock
 import httpx
-import msgspec
-import platformdirs
 
+from vqax_annotation.labelstudio.home import (
+    ACCESS_FILE,
+    DOCUMENT_ROOT,
+    LOG_FILE,
+    Access,
+    server_home,
+    set_up_home,
+)
+from vqax_annotation.labelstudio.install import install_label_studio
 from vqax_tools.errors import VqaxError
-from vqax_tools.io.atomic import exclusive, replacing_file
-from vqax_tools.io.decoding import decode_typed, readable_json
-from vqax_tools.io.files import PathLike, cache_folder
+from vqax_tools.io.atomic import exclusive
+from vqax_tools.io.files import PathLike
 
-VERSION = "1.23.2"
-ACCESS_FILE = "access.json"
 _START_SECONDS = 600
-
-
-class Access(msgspec.Struct):
-    """The owner's account on the server."""
-
-    url: str
-    email: str
-    password: str
-    token: str
+_POLL_SECONDS = 0.3
 
 
 @dataclass(frozen=True)
 class Server:
+    """A running Label Studio."""
+
     url: str
+    """Its address on this machine."""
     invitation: str
+    """The link at which annotators sign up."""
     home: Path
+    """The folder of its database, its log and the owner's login."""
     process: "subprocess.Popen[bytes]"
-
-
-def server_home(home: PathLike | None = None) -> Path:
-    """Its database is people's work, so it is not in the cache."""
-    default = os.environ.get("VQAX_SERVER_HOME") or Path(platformdirs.user_data_dir("vqax-tools"), "label-studio")
-    return Path(home or default).resolve()
-
-
-def read_access(home: Path) -> Access | None:
-    path = home / ACCESS_FILE
-    return decode_typed(path.read_bytes(), Access, path) if path.is_file() else None
 
 
 @contextmanager
@@ -62,92 +50,107 @@ def serve(
     port: int = 8080,
     public_url: str | None = None,
 ) -> Iterator[Server]:
-    """Run the server for the length of the block. `public_url` is how annotators reach it, if not at `host`."""
-    home = server_home(home)
-    url = f"http://{'127.0.0.1' if host == '0.0.0.0' else host}:{port}"
-    with exclusive(home, "It is a server: use that one, or stop it first."):
-        try:
-            socket.create_server((host, port)).close()  # Label Studio would move to another port without a word
-        except OSError as error:
-            raise VqaxError(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port.") from None
-        program = _install()
-        home.mkdir(parents=True, exist_ok=True)
-        home.chmod(0o700)
-        (home / "images").mkdir(exist_ok=True)
-        access = read_access(home) or Access(
-            url, "owner@localhost.localdomain", secrets.token_urlsafe(18), secrets.token_hex(20)
-        )
-        access.url = url
-        with replacing_file(home / ACCESS_FILE) as scratch:
-            scratch.touch(0o600)
-            scratch.write_bytes(readable_json(access))
+    """Run Label Studio for the length of the block. The first use installs it.
 
-        command = [str(program), "start", "--no-browser", "--internal-host", host, "--port", str(port)]
-        variables = {**os.environ, **_variables(home, access, public_url)}
-        variables.pop("PYTHONPATH", None)
+    Args:
+        home: Where it keeps its data. By default the variable VQAX_SERVER_HOME, or else the user's data folder.
+        host: The address to listen on. "0.0.0.0" lets other machines in.
+        port: The port to listen on.
+        public_url: The address at which annotators reach it, if a proxy is in front.
+
+    Yields:
+        The server, once it answers.
+
+    Raises:
+        VqaxError: The port or the folder is in use, or Label Studio cannot be installed or started.
+    """
+    folder = server_home(home)
+    local_host = "127.0.0.1" if host == "0.0.0.0" else host
+    url = f"http://{local_host}:{port}"
+    with exclusive(folder, "It is a server: use that one, or stop it first."):
+        _require_free_port(host, port)
+        program = install_label_studio()
+        access = set_up_home(folder, url)
+
         print("Starting Label Studio. Its first start takes a minute or so.", file=sys.stderr)
-        with (home / "server.log").open("wb") as log:
-            process = subprocess.Popen(
-                command, env=variables, stdin=subprocess.DEVNULL, stdout=log, stderr=log, cwd=home, umask=0o077
-            )
+        command = [str(program), "start", "--no-browser", "--internal-host", host, "--port", str(port)]
+        process = _start(command, folder, _environment(folder, access, public_url))
         try:
-            token = _invitation_token(process, access, home)
-            yield Server(url, f"{(public_url or url).rstrip('/')}/user/signup/?token={token}", home, process)
+            token = _invitation_token(process, access, folder)
+            address_for_annotators = (public_url or url).rstrip("/")
+            yield Server(url, f"{address_for_annotators}/user/signup/?token={token}", folder, process)
         finally:
             process.terminate()
             process.wait()
 
 
-def _variables(home: Path, access: Access, public_url: str | None) -> dict[str, str]:
+def _require_free_port(host: str, port: int) -> None:
+    """Label Studio would move to another port without a word."""
+    try:
+        socket.create_server((host, port)).close()
+    except OSError as error:
+        raise VqaxError(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port.") from None
+
+
+def _environment(home: Path, access: Access, public_url: str | None) -> dict[str, str]:
     settings = {
         "BASE_DATA_DIR": str(home / "data"),
+        # The owner's account, which the first start makes.
         "USERNAME": access.email,
         "PASSWORD": access.password,
         "USER_TOKEN": access.token,
         "ENABLE_LEGACY_API_TOKEN": "true",
+        # Only invited people get in, and only campaigns' images are served.
         "DISABLE_SIGNUP_WITHOUT_LINK": "true",
         "LOCAL_FILES_SERVING_ENABLED": "true",
-        "LOCAL_FILES_DOCUMENT_ROOT": str(home / "images"),
+        "LOCAL_FILES_DOCUMENT_ROOT": str(home / DOCUMENT_ROOT),
+        "DEBUG": "false",
+        # No telemetry.
         "COLLECT_ANALYTICS": "false",
         "LATEST_VERSION_CHECK": "false",
         "FEATURE_FLAGS_OFFLINE": "true",
-        "DEBUG": "false",
+        # Behind a proxy.
         "HOST": public_url or "",
-        "CSRF_TRUSTED_ORIGINS": str(httpx.URL(public_url).copy_with(raw_path=b"")).rstrip("/") if public_url else "",
+        "CSRF_TRUSTED_ORIGINS": _origin(public_url) if public_url else "",
     }
-    return {f"LABEL_STUDIO_{name}": value for name, value in settings.items()} | {
-        "SENTRY_DSN": "",
-        "FRONTEND_SENTRY_DSN": "",
-    }
+    environment = dict(os.environ)
+    environment.pop("PYTHONPATH", None)  # it must not import our versions of its libraries
+    for name, value in settings.items():
+        environment[f"LABEL_STUDIO_{name}"] = value
+    environment["SENTRY_DSN"] = ""
+    environment["FRONTEND_SENTRY_DSN"] = ""
+    return environment
 
 
-def _install() -> Path:
-    """Its pins conflict with ours, hence the separate environment."""
-    folder = cache_folder("label-studio") / VERSION
-    scripts = folder / ("Scripts" if os.name == "nt" else "bin")
-    with filelock.FileLock(folder.with_name(f"{VERSION}.lock")):
-        if not (folder / "installed").exists():
-            print(f"Installing Label Studio {VERSION} into {folder} (1 GB, once).", file=sys.stderr)
-            pip = [str(scripts / "python"), "-I", "-m", "pip", "install", f"label-studio=={VERSION}"]
-            for command in ([sys.executable, "-m", "venv", str(folder)], pip):
-                if (done := subprocess.run(command, capture_output=True, text=True)).returncode:
-                    raise VqaxError(f"Could not install Label Studio. Run again to resume.\n{done.stderr[-800:]}")
-            (folder / "installed").touch()
-    return scripts / "label-studio"
+def _origin(url: str) -> str:
+    """An address without its path.
+
+    >>> _origin("https://example.org:8443/label/")
+    'https://example.org:8443'
+    """
+    return str(httpx.URL(url).copy_with(raw_path=b"")).rstrip("/")
+
+
+def _start(command: list[str], home: Path, environment: dict[str, str]) -> "subprocess.Popen[bytes]":
+    with (home / LOG_FILE).open("wb") as log:
+        return subprocess.Popen(
+            command, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log, cwd=home, umask=0o077
+        )
 
 
 def _invitation_token(process: "subprocess.Popen[bytes]", access: Access, home: Path) -> str:
+    """Ask for it until the server is up."""
+    headers = {"Authorization": f"Token {access.token}"}
     deadline = time.monotonic() + _START_SECONDS
     while process.poll() is None and time.monotonic() < deadline:
         try:
-            headers = {"Authorization": f"Token {access.token}"}
             response = httpx.get(f"{access.url}/api/invite", headers=headers, timeout=60, trust_env=False)
         except httpx.TransportError:
-            time.sleep(0.3)
+            time.sleep(_POLL_SECONDS)
             continue
         if not response.is_success:
             raise VqaxError(
                 f"Label Studio refuses the token in {home / ACCESS_FILE}. Put a current legacy token there."
             )
         return str(response.json()["token"])
-    raise VqaxError(f"Label Studio did not start. See {home / 'server.log'}.")
+    raise VqaxError(f"Label Studio did not start. See {home / LOG_FILE}.")

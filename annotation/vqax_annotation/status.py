@@ -1,36 +1,48 @@
 """`campaign status`: how far a campaign is, and how each annotator is doing."""
 
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from statistics import fmean, median
 
 import msgspec
 
-from vqax_annotation.agreement import pairwise
+from vqax_annotation.agreement import similarities_by_author
 from vqax_annotation.campaign import Campaign
-from vqax_annotation.client import connect
-from vqax_annotation.collect import synchronize
-from vqax_annotation.exports import History
-from vqax_annotation.review import Work
+from vqax_annotation.labelstudio.client import connect
+from vqax_annotation.synchronize import synchronize
+from vqax_annotation.work import Review, Work
 from vqax_tools.io.atomic import exclusive
 from vqax_tools.io.files import PathLike
 
-_RECENT = 500
+_RECENT_ANNOTATIONS = 500
+_SECONDS_PER_HOUR = 3600
 
 
 class AnnotatorStatus(msgspec.Struct):
+    """How one person is doing."""
+
     pseudonym: str
+    """Their name in results and releases."""
     email: str
+    """Empty if their account is gone."""
     annotations: int
+    """Accepted or not."""
     median_seconds: float | None
+    """For one annotation, as the editor timed it."""
     rejection_rate: float
+    """From 0 to 1."""
     agreement: float | None
-    """With the others on the same items: word overlap, IoU or the share of equal ratings."""
+    """With the others on the same items, from 0 to 1: word overlap, IoU or the share of equal ratings."""
 
 
 class Status(msgspec.Struct):
+    """How far a campaign is."""
+
     items: int
     finished_items: int
+    """Those that have as many accepted annotations as they need."""
     annotations_needed: int
+    """For all items together."""
     annotations_accepted: int
     """Not counting surplus ones."""
     work_hours_left: float | None
@@ -38,44 +50,83 @@ class Status(msgspec.Struct):
     clock_hours_left: float | None
     """At the pace of the last 500 annotations, breaks included."""
     annotators: list[AnnotatorStatus]
+    """The busiest first."""
     notes: list[str]
+    """How the server differs from the campaign's folder."""
 
 
 def status(folder: PathLike, *, url: str | None = None, token: str | None = None) -> Status:
-    """Like `collect`, this saves what is new on the server."""
-    campaign, notes = Campaign(folder), list[str]()
-    with exclusive(campaign.path), connect(url or campaign.settings.server, token) as client:
-        reviewed, emails = synchronize(campaign, History(campaign), client, notes), client.emails()
-    needed = {key: campaign.needed(item) for key, item in campaign.items.items()}
-    accepted = sum(min(len(some), needed[key]) for key, some in reviewed.accepted.items())
-    left = sum(needed.values()) - accepted
+    """Report on a campaign. Like `collect`, this first saves what is new on the server.
 
-    by_author, alike = defaultdict(list), pairwise(reviewed)
-    for work in reviewed.work:
-        by_author[work.annotation.author].append(work)
-    annotators = [
-        AnnotatorStatus(
-            pseudonym=campaign.pseudonym(author),
-            email=emails.get(author, ""),
-            annotations=len(some),
-            median_seconds=_median_seconds(some),
-            rejection_rate=fmean(bool(work.rejection) for work in some),
-            agreement=fmean(alike[author]) if author in alike else None,
-        )
-        for author, some in sorted(by_author.items(), key=lambda pair: -len(pair[1]))
-    ]
-    pace, recent = _median_seconds(reviewed.work), reviewed.work[-_RECENT:]
-    work_hours = left * pace * len(reviewed.work) / accepted / 3600 if pace and accepted else None
-    clock_hours = None
-    if good := sum(not work.rejection for work in recent[1:]):
-        clock_hours = (
-            left * (recent[-1].annotation.created_at - recent[0].annotation.created_at).total_seconds() / good / 3600
-        )
+    Args:
+        folder: The campaign.
+        url: Your own server. By default the campaign's.
+        token: For `url`. By default the variable LABEL_STUDIO_API_KEY.
+
+    Returns:
+        The progress, the time left, and figures for each annotator.
+
+    Raises:
+        VqaxError: The folder is not a campaign, or the server cannot be read.
+    """
+    campaign = Campaign(folder)
+    with exclusive(campaign.path), connect(url or campaign.settings.server, token) as client:
+        reviewed, notes = synchronize(campaign, client)
+        emails = client.emails()
+
+    needed = 0
+    accepted = 0
+    for item_token, item in campaign.items.items():
+        needed_for_item = campaign.annotators_needed(item)
+        needed += needed_for_item
+        accepted += min(needed_for_item, len(reviewed.accepted.get(item_token, ())))
     return Status(
-        len(needed), len(reviewed.finished), sum(needed.values()), accepted, work_hours, clock_hours, annotators, notes
+        items=len(campaign.items),
+        finished_items=len(reviewed.finished),
+        annotations_needed=needed,
+        annotations_accepted=accepted,
+        work_hours_left=_work_hours(reviewed.work, accepted, left=needed - accepted),
+        clock_hours_left=_clock_hours(reviewed.work[-_RECENT_ANNOTATIONS:], left=needed - accepted),
+        annotators=_annotators(reviewed, emails),
+        notes=notes,
     )
 
 
-def _median_seconds(some: list[Work]) -> float | None:
-    seconds = [work.annotation.lead_time for work in some if work.annotation.lead_time]
+def _annotators(reviewed: Review, emails: Mapping[int, str]) -> list[AnnotatorStatus]:
+    work_by_author = defaultdict(list)
+    for work in reviewed.work:
+        work_by_author[work.annotation.author].append(work)
+    similarities = similarities_by_author(reviewed)
+    annotators = [
+        AnnotatorStatus(
+            pseudonym=reviewed.pseudonyms[author],
+            email=emails.get(author, ""),
+            annotations=len(their_work),
+            median_seconds=_median_seconds(their_work),
+            rejection_rate=fmean(bool(work.rejection) for work in their_work),
+            agreement=fmean(similarities[author]) if author in similarities else None,
+        )
+        for author, their_work in work_by_author.items()
+    ]
+    return sorted(annotators, key=lambda annotator: annotator.annotations, reverse=True)
+
+
+def _work_hours(all_work: Sequence[Work], accepted: int, left: int) -> float | None:
+    seconds_per_attempt = _median_seconds(all_work)
+    if not seconds_per_attempt or not accepted:
+        return None
+    attempts_per_accepted = len(all_work) / accepted
+    return left * attempts_per_accepted * seconds_per_attempt / _SECONDS_PER_HOUR
+
+
+def _clock_hours(recent: Sequence[Work], left: int) -> float | None:
+    accepted = sum(not work.rejection for work in recent[1:])  # the first only starts the clock
+    if not accepted:
+        return None
+    elapsed = recent[-1].annotation.created_at - recent[0].annotation.created_at
+    return left * elapsed.total_seconds() / accepted / _SECONDS_PER_HOUR
+
+
+def _median_seconds(all_work: Sequence[Work]) -> float | None:
+    seconds = [work.annotation.lead_time for work in all_work if work.annotation.lead_time]
     return median(seconds) if seconds else None

@@ -6,9 +6,9 @@ from typing import TypeVar
 import msgspec
 
 from vqax_tools.io.decoding import decode_stored
-from vqax_tools.schema import Row, Split
+from vqax_tools.schema import DatasetInfo, Row, Split
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CAMPAIGN_SETTINGS = "campaign.toml"
 CAMPAIGN_RESULTS = "campaign-results.json"
 OUTDATED_MARKER = "vqax-outdated.txt"
@@ -35,9 +35,15 @@ class Contribution(msgspec.Struct, omit_defaults=True):
 
 
 class CampaignResults(msgspec.Struct, kw_only=True):
+    """The whole file. Version 1 is the same without `info`."""
+
     format_version: int = FORMAT_VERSION
     dataset: str
+    """The dataset that the work joins."""
+    info: DatasetInfo | None = None
+    """What the campaign knows about that dataset, so that it can be built with no other source."""
     generated: bool
+    """Whether the rows are generated data, as from the sample."""
     contributions: list[Contribution]
 
 
