@@ -22,6 +22,12 @@ def test_questions_are_chosen_by_seed_agreement_type_and_novelty(pools, small_so
     assert not first & chosen("rest", 500, skip=[tmp_path / "first"])
 
 
+def test_download_fetches_the_chosen_photos(pools, mirror, small_sources, tmp_path):
+    campaign = prepared(tmp_path / "c", "explain", Selection(pools.path, "vqa", {"train": 1}, download=True))
+    (photo,) = (campaign.path / "images").iterdir()
+    assert photo.read_bytes() == next(small_sources.rglob(photo.name)).read_bytes()
+
+
 def test_activities_are_balanced(small_release, tmp_path):
     activities = {row.answer for row in small_release.rows("act-x", "train")}
     selection = Selection(small_release.path, "act-x", {"train": len(activities)}, again=True)

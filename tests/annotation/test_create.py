@@ -78,9 +78,10 @@ def test_the_limit_on_annotators_also_holds_for_edited_settings(birds, tmp_path)
 
 
 def test_masks_that_a_row_has_already_count_towards_the_limit(small_release, tmp_path):
-    selection = Selection(small_release.path, "act-x", {"test": 1}, again=True)
+    selection = Selection(small_release.path, "act-x", {"test": 8}, again=True)
     report = create(tmp_path / "c", "point", selection, annotators={"test": MAX_PLANES}, launch=False)
-    assert f"1 item will have more than the limit of {MAX_PLANES} masks" in report.notes[-1]
+    with_masks = small_release.part("act-x", "test").counts.rows_with_masks
+    assert f"{with_masks} items will have more than the limit of {MAX_PLANES} masks" in report.notes[-1]
 
 
 @pytest.mark.parametrize(

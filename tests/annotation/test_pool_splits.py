@@ -50,7 +50,7 @@ def test_a_video_that_is_in_two_splits_gets_no_more_rows():
 @pytest.mark.slow
 @pytest.mark.parametrize(("pool", "dataset"), [("vqa", "vqa-x"), ("mpii", "act-x")])
 def test_independent_campaigns_build_together_without_leakage(pools, small_sources, tmp_path, pool, dataset):
-    all_counts = [{"train": 99}, {"test": 99}, {"val": 99}, {"train": 3, "val": 2, "test": 4}]
+    all_counts = [{"train": 99}, {"test": 99}, {"val": 99, "test": 1}, {"train": 3, "val": 2, "test": 4}]
     sources = [pools.path]
     for seed, counts in enumerate(all_counts):
         selection = Selection(pools.path, pool, counts, seed=seed, min_agreement=0, photos=[small_sources])
@@ -59,7 +59,8 @@ def test_independent_campaigns_build_together_without_leakage(pools, small_sourc
         sources.append(campaign.path)
 
     built = build(tmp_path / "out", datasets=[dataset], sources=sources, images="link")
-    assert [part.split for part in built.parts] == list(SPLITS)
+    rows_before = sum(part.counts.rows for part in pools.parts(dataset))
+    assert sum(part.counts.rows for part in built.parts) > rows_before + 20
     findings = {finding.code for finding in check(built.out).findings}
     assert not findings & {"leaked-id", "leaked-image", "shared-video"}
 

@@ -4,6 +4,7 @@ import csv
 
 import pytest
 
+from tests.annotation.support import edit_settings
 from tests.support.helpers import cli, cli_json
 from vqax_annotation.campaign import Campaign
 
@@ -30,6 +31,8 @@ def test_create_status_and_collect(server, small_release, tmp_path):
     assert cli_json("campaign", "create", folder, *options, adding=TOY)["tasks_added"] == 3
 
     campaign = Campaign(folder)
+    # The owner posts the colleague's work below, which the server records as an edit by the owner.
+    edit_settings(campaign, "accept_edits_by_others = false", "accept_edits_by_others = true")
     with connect(None, None) as client:
         (project,) = client.projects(campaign.settings.id)
         first, second, _ = client.get("/api/tasks/", project=project.id).json()["tasks"]
