@@ -13,6 +13,7 @@ os.environ.update(
     HF_UPDATE_DOWNLOAD_COUNTS="0",
     HF_HUB_DISABLE_TELEMETRY="1",
     HF_HUB_DISABLE_XET="1",
+    POT_BACKEND_DISABLE_PYTORCH="1",
     AWS_EC2_METADATA_DISABLED="true",
     VQAX_MIRROR="http://127.0.0.1:0",
     OMP_NUM_THREADS="1" if os.environ.get("PYTEST_XDIST_WORKER") else str(os.cpu_count()),

@@ -1,10 +1,12 @@
-"""Imports run one way."""
+"""Imports run one way, `__init__.py` files hold only exports, and only `build` knows datasets by name."""
 
 import ast
+import graphlib
 
 import pytest
 
 from tests.support.helpers import ROOT
+from vqax_tools.datasets.registry import DATASETS
 
 # A part may import those on earlier lines. Modules that are not named here are the base.
 LAYERS = [
@@ -24,10 +26,11 @@ ONLY_IN = {
     "label_studio_sdk": "vqax_annotation",
     "typer": "cli",
 }
-MODULES = {
-    path: ".".join(path.relative_to(root.parent).with_suffix("").parts)
-    for root in (ROOT / "vqax_tools", ROOT / "annotation/vqax_annotation", ROOT / "baselines/vqax_baselines")
-    for path in root.rglob("*.py")
+PACKAGES = (ROOT / "vqax_tools", ROOT / "annotation/vqax_annotation", ROOT / "baselines/vqax_baselines")
+TREES = {
+    ".".join(path.relative_to(package.parent).with_suffix("").parts): ast.parse(path.read_text())
+    for package in PACKAGES
+    for path in package.rglob("*.py")
 }
 
 
@@ -40,6 +43,7 @@ def layer_of(part):
 
 
 def imports(nodes):
+    """Dotted names, each down to what is imported from the module."""
     for node in nodes:
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
@@ -47,20 +51,21 @@ def imports(nodes):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
-def violations(module, source):
-    own, tree = part_of(module), ast.parse(source)
+def wrong_imports(module, tree):
+    own = part_of(module)
     for name in imports(ast.walk(tree)):
         other = part_of(name)
-        upward = name.startswith("vqax_") and other != own and 0 <= layer_of(other) >= layer_of(own)
-        if upward or (not name.startswith("vqax_") and ONLY_IN.get(other, own) != own):
+        is_ours = name.startswith("vqax_")
+        is_misplaced_library = not is_ours and ONLY_IN.get(other, own) != own
+        is_upward = is_ours and other != own and 0 <= layer_of(other) >= layer_of(own)
+        sees_definitions = name.startswith("vqax_tools.datasets.registry") and own not in ("build", "cli")
+        if is_misplaced_library or is_upward or sees_definitions:
             yield name
-    if own == "cli":  # the extras may not be installed
-        yield from (name for name in imports(tree.body) if name.startswith(("vqax_annotation", "vqax_baselines")))
 
 
 def test_the_code_keeps_to_its_layers():
-    assert len(MODULES) > 100
-    assert [(module, name) for path, module in MODULES.items() for name in violations(module, path.read_text())] == []
+    assert len(TREES) > 100
+    assert [(module, name) for module, tree in TREES.items() for name in wrong_imports(module, tree)] == []
 
 
 @pytest.mark.parametrize(
@@ -69,8 +74,33 @@ def test_the_code_keeps_to_its_layers():
         ("vqax_tools.schema", "from vqax_tools.release import read"),
         ("vqax_tools.build", "def f():\n import torch"),
         ("vqax_annotation.create", "from vqax_baselines.train import train"),
-        ("vqax_tools.cli.app", "import vqax_baselines"),
+        ("vqax_tools.export", "from vqax_tools.datasets.registry import DATASETS"),
     ],
 )
 def test_a_wrong_import_is_noticed(module, source):
-    assert list(violations(module, source))
+    assert list(wrong_imports(module, ast.parse(source)))
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    def module_of(name):
+        candidates = (name, f"{name}.__init__", name.rpartition(".")[0], name.rpartition(".")[0] + ".__init__")
+        return next((candidate for candidate in candidates if candidate in TREES), None)
+
+    graph = {module: {module_of(name) for name in imports(tree.body)} - {None} for module, tree in TREES.items()}
+    assert sum(map(len, graph.values())) > 500
+    graphlib.TopologicalSorter(graph).prepare()
+
+
+def test_init_files_hold_only_exports():
+    for module, tree in TREES.items():
+        if module.endswith("__init__"):
+            assert all(isinstance(node, ast.Expr | ast.ImportFrom | ast.Assign) for node in tree.body), module
+
+
+def test_no_code_outside_the_definitions_compares_with_a_datasets_name():
+    for module, tree in TREES.items():
+        comparisons = [node for node in ast.walk(tree) if isinstance(node, ast.Compare)]
+        constants = [
+            node.value for compared in comparisons for node in ast.walk(compared) if isinstance(node, ast.Constant)
+        ]
+        assert not DATASETS.keys() & set(constants), module

@@ -11,6 +11,9 @@ SPLITS: tuple[Split, ...] = get_args(Split)
 
 MAX_TEXT_LENGTH = 10_000
 MAX_ID_LENGTH = 200
+MAX_MASKS_PER_ROW = 32
+GRID = 14
+"""Cells a side on which maps are compared: those of the paper's attention."""
 
 # TEMPORARY: these go once nothing imports them.
 Dataset = str

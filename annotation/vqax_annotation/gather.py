@@ -8,14 +8,13 @@ from typing import NamedTuple
 from vqax_annotation.campaign import Item
 from vqax_annotation.choose import choose_items, source_dataset
 from vqax_annotation.kinds.definition import Kind
-from vqax_annotation.own_items import read_own_items
 from vqax_annotation.selection import Selection
 from vqax_tools.errors import VqaxError, counted
 from vqax_tools.io.archives import SourceFile
-from vqax_tools.io.photo_names import image_key
+from vqax_tools.io.decoding import printable
 from vqax_tools.release.photos import PhotoIndex, open_photos
 from vqax_tools.release.read import open_release
-from vqax_tools.schema import AnswerRule, DatasetInfo, Row
+from vqax_tools.schema import DatasetInfo, Row
 
 
 class Material(NamedTuple):
@@ -35,7 +34,7 @@ def from_release(kind: Kind, selection: Selection, stack: ExitStack) -> Material
     may_download = selection.download and info.downloads_photos
 
     def has_photo(row: Row) -> bool:
-        return may_download or photos.find(row) is not None
+        return row.has_photo and (may_download or photos.find(row) is not None)
 
     choice = choose_items(kind, selection, release, info, has_photo)
     if may_download:
@@ -45,28 +44,23 @@ def from_release(kind: Kind, selection: Selection, stack: ExitStack) -> Material
     return Material(choice.items, photos.find, info, release.manifest.generated, choice.notes)
 
 
-def from_table(path: Path, dataset: str | None) -> Material:
+def from_table(path: Path, dataset: str | None, stack: ExitStack) -> Material:
     """`dataset` is the name that the user gave the items' dataset, if any."""
-    items, photos, info, notes = _read_table(path, dataset)
-    answered = [item for item in items if item.row.answer]
+    from vqax_tools.build import read_items
+
+    info, found, notes = read_items(path, dataset, stack)
+    answered = [entry for entry in found if entry.row.answer]  # a test split may hide its answers
     if not answered:
         raise VqaxError(f"No row of {path} has an answer, so there is nothing to annotate. Fill in the answers.")
-    if len(answered) < len(items):
-        notes = [*notes, f"Left out {counted(len(items) - len(answered), 'row')} without an answer."]
+    if len(answered) < len(found):
+        notes = [*notes, f"Left out {counted(len(found) - len(answered), 'row')} without an answer."]
+    items = [Item(entry.split, entry.row, brought_as=printable(entry.photo.name)) for entry in answered]
+    photo_by_name = {entry.row.image_file: entry.photo for entry in answered}
 
     def find_photo(row: Row) -> SourceFile | None:
-        return photos.get(image_key(row.image_file))
+        return photo_by_name.get(row.image_file)
 
-    return Material(answered, find_photo, info, generated=False, notes=notes)
-
-
-def _read_table(path: Path, dataset: str | None) -> tuple[list[Item], dict[str, SourceFile], DatasetInfo, list[str]]:
-    """The table's items, their photos by `image_key`, their dataset, and notes on how the table was read."""
-    items, photos = read_own_items(path)
-    has_questions = bool(items[0].row.question)
-    name = dataset or ("vqa-x" if has_questions else "act-x")
-    answer_rule = AnswerRule(short_labels=name == "act-x")
-    return items, photos, DatasetInfo(name=name, title=name, has_questions=has_questions, answer_rule=answer_rule), []
+    return Material(items, find_photo, info, generated=False, notes=notes)
 
 
 def _with_downloads(photos: PhotoIndex, dataset: str, items: Sequence[Item]) -> PhotoIndex:

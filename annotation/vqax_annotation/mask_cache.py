@@ -10,7 +10,8 @@ import numpy as np
 from vqax_annotation.labelstudio.painting import paint
 from vqax_annotation.labelstudio.regions import Region
 from vqax_tools.io.atomic import write_file
-from vqax_tools.io.masks import GRID, Floats, encode_mask, to_coco_rle, to_grid
+from vqax_tools.io.masks import Floats, encode_mask, to_coco_rle, to_grid
+from vqax_tools.schema import GRID
 
 
 class PaintedMask(msgspec.Struct, array_like=True):

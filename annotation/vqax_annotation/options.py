@@ -6,8 +6,9 @@ from typing import get_args
 
 from vqax_annotation.kinds.definition import Kind
 from vqax_annotation.kinds.registry import KINDS
-from vqax_annotation.selection import Captions, Selection
+from vqax_annotation.selection import Selection
 from vqax_tools.errors import VqaxError, require_choice
+from vqax_tools.metrics.options import Captions
 from vqax_tools.schema import SPLITS, Split
 
 

@@ -40,7 +40,10 @@ def prepare(
 ) -> list[str]:
     """Write the whole folder, or nothing. The arguments are those of `create`. Returns notes on the items."""
     with new_folder(folder) as staging, ExitStack() as stack:
-        material = from_release(kind, source, stack) if isinstance(source, Selection) else from_table(source, dataset)
+        if isinstance(source, Selection):
+            material = from_release(kind, source, stack)
+        else:
+            material = from_table(source, dataset, stack)
         facts = _copy_photos(material, staging / IMAGES)
         items = [_with_photo_facts(item, facts) for item in material.items]
         settings = Settings(

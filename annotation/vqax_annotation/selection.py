@@ -3,12 +3,10 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
 from vqax_tools.io.files import PathLike
+from vqax_tools.metrics.options import Captions
 from vqax_tools.schema import Split
-
-Captions = Literal["auto", "full", "explanation"]
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from tests.support.helpers import ROOT, picture, tree
 from vqax_annotation.campaign import Campaign
 from vqax_annotation.create import create
 from vqax_annotation.selection import Selection
-from vqax_tools.datasets.formats.mask_files import MAX_PLANES
 from vqax_tools.errors import VqaxError
+from vqax_tools.schema import MAX_MASKS_PER_ROW
 
 
 def cut(shard):
@@ -59,7 +59,7 @@ def test_a_folder_of_someone_elses_is_left_alone(birds, tmp_path):
 @pytest.mark.parametrize(
     ("kind", "number", "message"),
     [
-        ("point", MAX_PLANES + 1, f"limit of {MAX_PLANES} for --kind point"),
+        ("point", MAX_MASKS_PER_ROW + 1, f"limit of {MAX_MASKS_PER_ROW} for --kind point"),
         ("explain", 100_000, "100,000 annotators for each item are over the limit of 1,000"),
         ("explain", 0, "at least 1"),
     ],
@@ -71,17 +71,17 @@ def test_the_limit_on_annotators_is_named(birds, tmp_path, kind, number, message
 
 
 def test_the_limit_on_annotators_also_holds_for_edited_settings(birds, tmp_path):
-    campaign = prepared(tmp_path / "c", "point", Selection(birds), annotators={"test": MAX_PLANES})
-    edit_settings(campaign, f"test = {MAX_PLANES}", "test = 99")
-    with pytest.raises(VqaxError, match=rf"campaign\.toml: 99 annotators .* limit of {MAX_PLANES}"):
+    campaign = prepared(tmp_path / "c", "point", Selection(birds), annotators={"test": MAX_MASKS_PER_ROW})
+    edit_settings(campaign, f"test = {MAX_MASKS_PER_ROW}", "test = 99")
+    with pytest.raises(VqaxError, match=rf"campaign\.toml: 99 annotators .* limit of {MAX_MASKS_PER_ROW}"):
         create(campaign.path)
 
 
 def test_masks_that_a_row_has_already_count_towards_the_limit(small_release, tmp_path):
     selection = Selection(small_release.path, "act-x", {"test": 8}, again=True)
-    report = create(tmp_path / "c", "point", selection, annotators={"test": MAX_PLANES}, launch=False)
+    report = create(tmp_path / "c", "point", selection, annotators={"test": MAX_MASKS_PER_ROW}, launch=False)
     with_masks = small_release.part("act-x", "test").counts.rows_with_masks
-    assert f"{with_masks} items will have more than the limit of {MAX_PLANES} masks" in report.notes[-1]
+    assert f"{with_masks} items will have more than the limit of {MAX_MASKS_PER_ROW} masks" in report.notes[-1]
 
 
 @pytest.mark.parametrize(

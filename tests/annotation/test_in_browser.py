@@ -66,7 +66,7 @@ def test_three_accounts_type_and_paint_a_release(people, small_release, tmp_path
     build(release, sources=[tmp_path / "explain", tmp_path / "point"])
     assert check(release).ok
     assert not any(b"example.com" in content for content in tree(release).values())
-    rows = list(load(release, "vqa-x-pointing", split="test"))
+    rows = list(load(release, "items-pointing", split="test"))
     assert {row["answer"]: set(row["explanations"]) for row in rows} == typed
     assert {row["image"].size for row in rows} == {(256, 224), (300, 400)}
     for row in rows:

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from tests.support.helpers import ROOT, edit_json
 from vqax_annotation.campaign import Campaign
-from vqax_annotation.client import connect
+from vqax_annotation.labelstudio.client import connect
 from vqax_baselines import settings
 from vqax_baselines.features.backbone import Backbone
 from vqax_baselines.hardware import Hardware

@@ -4,8 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from vqax_tools.io.masks import GRID, to_grid
-from vqax_tools.metrics.options import DEFAULTS
+from vqax_tools.io.masks import to_grid
 from vqax_tools.metrics.pointing import summarize_maps
 
 counts = arrays(np.int64, (5, 5), elements=st.integers(0, 4)).filter(np.any)
@@ -33,7 +32,3 @@ def test_uniform_map_of_any_size_has_no_correlation(rows, columns):
     uniform = to_grid(np.ones((rows, columns)), 14)
     ramp = to_grid(np.arange(196.0).reshape(14, 14), 14)
     assert summarize_maps(uniform[None], ramp[None]).rank_correlation == 0
-
-
-def test_scores_use_the_grid_of_the_other_commands():
-    assert DEFAULTS.grid == GRID

@@ -19,11 +19,12 @@ from huggingface_hub.utils import disable_progress_bars
 from tests.support.helpers import rewrite, running_minio, tree, use_hub, write_explanation, write_export
 from tests.support.hub_stand_in import running_hub
 from tests.support.mirror import running_mirror, trust
-from vqax_annotation import exports
 from vqax_annotation.campaign import Campaign
-from vqax_annotation.client import connect
 from vqax_annotation.collect import collect
 from vqax_annotation.create import create
+from vqax_annotation.labelstudio import catch_up
+from vqax_annotation.labelstudio.client import connect
+from vqax_annotation.labelstudio.exports import TaskStamp
 from vqax_annotation.selection import Selection
 from vqax_tools.build import build
 from vqax_tools.errors import VqaxError
@@ -80,7 +81,7 @@ def _collect(export, work):
 
 def _collect_live(work):
     os.chdir(work)
-    exports._TASKS_PER_EXPORT = 4  # so that a kill can fall between the pieces
+    catch_up._TASKS_PER_EXPORT = 4  # so that a kill can fall between the pieces
     collect("out")
 
 
@@ -89,7 +90,7 @@ def _annotated_on_server(folder, release):
     create(folder, "explain", Selection(release.path, "vqa-x", {"train": 24}, again=True))
     with connect(None, None) as client:
         (project,) = client.projects(Campaign(folder).settings.id)
-        for n, task in enumerate(client.tasks(project.id, exports.Stamp)):
+        for n, task in enumerate(client.tasks(project.id, TaskStamp)):
             write_explanation(client, task.id, f"the thing numbered {n} is plain to see")
             if n == 3:
                 collect(folder)

@@ -173,6 +173,11 @@ def _datasets(
     others = {own.definition.info.name: own.definition for own in own_datasets}
     for info in [info for release in releases for info in release.manifest.datasets]:
         others[info.name] = with_columns_of(others[info.name], info) if info.name in others else Dataset(info=info)
+    for _, _, results in campaigns:
+        if results.info and results.info.name in others:
+            others[results.info.name] = with_columns_of(others[results.info.name], results.info)
+        elif results.info:
+            others[results.info.name] = Dataset(info=results.info)
     for label, _, results in campaigns:
         if results.dataset not in DATASETS and results.dataset not in others:
             raise VqaxError(

@@ -15,13 +15,13 @@ import numpy as np
 from vqax_tools.build.corrections.apply import Corrections
 from vqax_tools.build.discover import CollectedCampaign
 from vqax_tools.errors import VqaxError, counted, first_few
-from vqax_tools.io.masks import GRID, decode_mask, to_grid
+from vqax_tools.io.masks import decode_mask, to_grid
 from vqax_tools.release.arrow_rows import to_rows
 from vqax_tools.release.contributions import collected_work, upstream_pieces
 from vqax_tools.release.diff import without_shards_of
 from vqax_tools.release.manifest import Part
 from vqax_tools.release.read import Release
-from vqax_tools.schema import Row
+from vqax_tools.schema import GRID, Row
 
 T = TypeVar("T")
 

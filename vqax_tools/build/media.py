@@ -10,7 +10,7 @@ from vqax_tools.build.corrections.apply import Corrections
 from vqax_tools.build.draft import Draft
 from vqax_tools.build.mask_index import MaskIndex
 from vqax_tools.datasets.definition import MaskSource, RowMedia
-from vqax_tools.datasets.formats.mask_files import MAX_PLANES, mask_source
+from vqax_tools.datasets.formats.mask_files import mask_source
 from vqax_tools.errors import Conflict, VqaxError
 from vqax_tools.io.archives import prefetch, read_agreed
 from vqax_tools.io.images import MAX_PHOTO_BYTES, probe_image
@@ -19,7 +19,7 @@ from vqax_tools.release.contributions import collected_work, with_work
 from vqax_tools.release.manifest import Rejection
 from vqax_tools.release.photos import PhotoIndex
 from vqax_tools.release.read import Release
-from vqax_tools.schema import Row, Split
+from vqax_tools.schema import MAX_MASKS_PER_ROW, Row, Split
 
 
 class FinishedRow(NamedTuple):
@@ -126,8 +126,8 @@ def _with_masks(finished: FinishedRow, sources: Sequence[MaskSource], split: Spl
     for source in sources:
         try:
             masks = source.read(size)
-            if len(pngs) + len(masks.pngs) > MAX_PLANES:
-                raise VqaxError(f"takes the row past the limit of {MAX_PLANES} annotators")
+            if len(pngs) + len(masks.pngs) > MAX_MASKS_PER_ROW:
+                raise VqaxError(f"takes the row past the limit of {MAX_MASKS_PER_ROW} annotators")
         except Conflict:
             raise
         except VqaxError as error:

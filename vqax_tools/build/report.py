@@ -34,15 +34,21 @@ class InvalidRows(VqaxError):
 
     def __init__(self, rejected: list[Rejection]) -> None:
         self.rejected = rejected
-        by_remedy = defaultdict(list)
-        for entry in rejected:
-            by_remedy[entry.remedy].append(entry)
-        lines = [f"{counted(len(rejected), 'row')} cannot be built, so nothing was written."]
-        for remedy, entries in by_remedy.items():
-            for entry in entries[:_SHOWN_PER_REMEDY]:
-                lines.append(f"  {entry.source}, id {entry.id[:200]}: {entry.reason}")
-            if len(entries) > _SHOWN_PER_REMEDY:
-                lines.append(f"  ... and {len(entries) - _SHOWN_PER_REMEDY:,} more")
-            lines.append(remedy)
-        lines.append("To build the other rows and list these, add --skip-invalid.")
-        super().__init__("\n".join(lines))
+        super().__init__(
+            f"{describe_rejections(rejected)}\nTo build the other rows and list these, add --skip-invalid."
+        )
+
+
+def describe_rejections(rejected: list[Rejection]) -> str:
+    """Their count and, for each remedy, the first few."""
+    by_remedy = defaultdict(list)
+    for entry in rejected:
+        by_remedy[entry.remedy].append(entry)
+    lines = [f"{counted(len(rejected), 'row')} cannot be built, so nothing was written."]
+    for remedy, entries in by_remedy.items():
+        for entry in entries[:_SHOWN_PER_REMEDY]:
+            lines.append(f"  {entry.source}, id {entry.id[:200]}: {entry.reason}")
+        if len(entries) > _SHOWN_PER_REMEDY:
+            lines.append(f"  ... and {len(entries) - _SHOWN_PER_REMEDY:,} more")
+        lines.append(remedy)
+    return "\n".join(lines)

@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 import typer
 
 from vqax_annotation.kinds.registry import KINDS
-from vqax_annotation.selection import Captions, Selection
+from vqax_annotation.selection import Selection
 from vqax_tools.cli.options import App, Json, PhotosOption, SeedOption, app
 from vqax_tools.cli.output import note_lines, report
 from vqax_tools.errors import VqaxError, counted
 from vqax_tools.io.text_tables import cell, render_table
+from vqax_tools.metrics.options import Captions
 from vqax_tools.schema import SPLITS, Split
 
 if TYPE_CHECKING:

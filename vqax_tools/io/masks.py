@@ -15,8 +15,6 @@ from vqax_tools.io.images import open_image
 Grey = NDArray[np.uint8]
 Floats = NDArray[np.float64]
 
-GRID = 14
-"""Cells a side on which maps are compared: those of the paper's attention."""
 
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from vqax_tools.errors import VqaxError, require_choice
+from vqax_tools.schema import GRID
 
 Subset = Literal["all", "majority", "any"]
 Captions = Literal["auto", "full", "explanation"]
@@ -20,7 +21,7 @@ class Options:
     partial: bool = False
     explains: Explains | None = None
     captions: Captions = "auto"
-    grid: int = 14
+    grid: int = GRID
     resamples: int = 1000
     seed: int = 0
     per_item: bool = False

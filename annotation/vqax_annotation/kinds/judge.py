@@ -53,7 +53,7 @@ def blind(sentence: str) -> str:
 def _candidates(offer: Offer) -> Candidates:
     """A row needs a person's explanation and the model's. One of a wrong answer would give the model away."""
     from vqax_tools.evaluate.predictions import read_predictions
-    from vqax_tools.metrics.accuracy import is_true_answer
+    from vqax_tools.metrics.accuracy import Grader
 
     predictions = read_predictions(
         Path(offer.selection.predictions or ""),
@@ -65,10 +65,13 @@ def _candidates(offer: Offer) -> Candidates:
         captions=offer.selection.captions,
     )
 
+    rule = offer.release.info(offer.dataset).answer_rule
+    grader = Grader.for_answers(rule, predictions.decisions.values(), offer.rows.values())
+
     def explains_true_answer(row: Row) -> bool:
-        if predictions.explains == "true" or not predictions.answers:
+        if predictions.explains == "true" or not predictions.decisions:
             return True
-        return is_true_answer(predictions.answers[row.id], row.answer)
+        return grader.is_true(predictions.decisions.get(row.id, ""), row)
 
     def make_item(row: Row, random: Random) -> Item:
         return Item(offer.split, row, human=random.choice(row.explanations), generated=predictions.explanations[row.id])

@@ -16,12 +16,10 @@ from vqax_annotation.wording import Wording
 from vqax_annotation.work import Review
 from vqax_tools.errors import counted
 from vqax_tools.release.contributions import Contribution
-from vqax_tools.schema import Split
+from vqax_tools.schema import MAX_MASKS_PER_ROW, Split
 
 if TYPE_CHECKING:
     from vqax_annotation.mask_cache import MaskCache, PaintedMask
-
-_MAX_MASKS_PER_ROW = 32  # as many as `build` reads from a mask file
 
 
 def _advice(items: Sequence[Item], annotators: Mapping[Split, int]) -> list[str]:
@@ -30,10 +28,10 @@ def _advice(items: Sequence[Item], annotators: Mapping[Split, int]) -> list[str]
     if unexplained:
         subject = counted(unexplained, "item has", "items have")
         notes.append(f"{subject} no explanation yet. An explain campaign collects those.")
-    crowded = sum(len(item.row.masks) + annotators[item.split] > _MAX_MASKS_PER_ROW for item in items)
+    crowded = sum(len(item.row.masks) + annotators[item.split] > MAX_MASKS_PER_ROW for item in items)
     if crowded:
         notes.append(
-            f"{counted(crowded, 'item')} will have more than the limit of {_MAX_MASKS_PER_ROW} masks that a mask "
+            f"{counted(crowded, 'item')} will have more than the limit of {MAX_MASKS_PER_ROW} masks that a mask "
             "file can hold, counting those that are there already. Lower [annotators] to stay within it."
         )
     return notes
@@ -104,7 +102,7 @@ POINT = Kind(
     name="point",
     counts={"val": 100, "test": 100},
     annotators={"train": 3, "val": 3, "test": 3},
-    max_annotators=_MAX_MASKS_PER_ROW,
+    max_annotators=MAX_MASKS_PER_ROW,
     done_column="mask_annotators",
     advice=_advice,
     screen=_screen,

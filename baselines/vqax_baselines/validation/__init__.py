@@ -23,7 +23,7 @@ from vqax_tools.errors import VqaxError
 from vqax_tools.io.atomic import write_file
 from vqax_tools.io.decoding import readable_json
 from vqax_tools.io.files import PathLike
-from vqax_tools.io.masks import GRID, to_grid
+from vqax_tools.io.masks import to_grid
 from vqax_tools.metrics import pointing
 from vqax_tools.metrics.accuracy import vqa_accuracy
 from vqax_tools.metrics.maps import HumanMaps, release_masks
@@ -32,7 +32,7 @@ from vqax_tools.release.check import check
 from vqax_tools.release.manifest import VALIDATION, VALIDATION_REPORT
 from vqax_tools.release.read import Release, open_release
 from vqax_tools.release.validation import Cause, Control, DatasetValidation, Validation, Verdict, read_validation
-from vqax_tools.schema import Dataset, Row
+from vqax_tools.schema import GRID, Dataset, Row
 
 FOLDS = 3
 _MOST_SUSPECTS = 500

@@ -15,12 +15,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vqax_tools.datasets.definition import Masks, MaskSource
-from vqax_tools.datasets.formats.mask_files import MAX_PLANES, fitted_masks
+from vqax_tools.datasets.formats.mask_files import fitted_masks
 from vqax_tools.errors import VqaxError
 from vqax_tools.io.archives import SourceFile
 from vqax_tools.io.decoding import decode_typed
 from vqax_tools.io.images import MAX_PIXELS
 from vqax_tools.io.photo_names import image_key
+from vqax_tools.schema import MAX_MASKS_PER_ROW
 
 _MAX_OVERHANG = 2  # a polygon may leave its image, but by no more than this many times the image's size
 
@@ -110,8 +111,8 @@ def _draw(shapes: Sequence[_Shape], image_size: tuple[int, int] | None) -> Masks
         if any(plane.shape != pixels.shape for plane in by_annotator.values()):
             raise VqaxError("has annotations of different sizes")
         by_annotator[annotation.annotator] = by_annotator.get(annotation.annotator, pixels) | pixels
-        if len(by_annotator) > MAX_PLANES:
-            raise VqaxError(f"has more than the limit of {MAX_PLANES} annotators")
+        if len(by_annotator) > MAX_MASKS_PER_ROW:
+            raise VqaxError(f"has more than the limit of {MAX_MASKS_PER_ROW} annotators")
     digest = hashlib.sha256(msgspec.json.encode(shapes)).hexdigest()
     return fitted_masks(np.stack(list(by_annotator.values())), image_size, digest)
 

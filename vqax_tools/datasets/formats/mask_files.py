@@ -15,8 +15,8 @@ from vqax_tools.io.archives import SourceFile, read_agreed
 from vqax_tools.io.arrays import read_array
 from vqax_tools.io.images import MAX_PIXELS, open_image
 from vqax_tools.io.masks import encode_mask, has_proportions, resize_mask, to_grey
+from vqax_tools.schema import MAX_MASKS_PER_ROW
 
-MAX_PLANES = 32
 ARRAY_SUFFIXES = (".npy", ".npz")
 _MAX_LABEL_COLOURS = 256
 
@@ -51,13 +51,13 @@ def _read_file(files: Sequence[SourceFile], image_size: tuple[int, int] | None) 
 
 
 def _require_planes(shape: tuple[int, ...]) -> None:
-    if len(shape) == 3 and 1 <= shape[0] <= MAX_PLANES:
+    if len(shape) == 3 and 1 <= shape[0] <= MAX_MASKS_PER_ROW:
         return
     wrong_shape = f"has shape {shape}, not (annotators, rows, columns)"
     if shape[-1:] == (3,):
         raise VqaxError(f"{wrong_shape} (the planes are annotators, not RGB, and come first)")
-    if len(shape) == 3 and shape[0] > MAX_PLANES:
-        raise VqaxError(f"{wrong_shape} within the limit of {MAX_PLANES} annotators")
+    if len(shape) == 3 and shape[0] > MAX_MASKS_PER_ROW:
+        raise VqaxError(f"{wrong_shape} within the limit of {MAX_MASKS_PER_ROW} annotators")
     raise VqaxError(wrong_shape)
 
 
