@@ -29,6 +29,8 @@ class Metric(Generic[Inputs]):
     """Decimals in tables."""
     json_only: tuple[str, ...] = ()
     """Keys that tables leave out."""
+    on_request: bool = False
+    """Whether it is computed only when `--metrics` names it, because it is slow or needs a download."""
     why_unavailable: Callable[[], str | None] | None = None
     """For a metric that needs more than the toolkit installs: what is lacking, or None if it can run."""
 
