@@ -1,75 +1,144 @@
 """`baselines`: train every system of the paper on a release, and make its tables."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 
-from vqax_baselines.predict import predict
-from vqax_baselines.settings import MODELS, Model, Preset, Settings
-from vqax_baselines.train import train
+from vqax_baselines.explainers.registry import EXPLAINERS
+from vqax_baselines.options import Explain, Preset, TrainingOptions
+from vqax_baselines.predict import predict, rows_to_predict
+from vqax_baselines.train import train_with
+from vqax_tools.errors import VqaxError
 from vqax_tools.evaluate import compare, evaluate
 from vqax_tools.evaluate.predictions import ANSWER_MAPS
 from vqax_tools.evaluate.report import Report
 from vqax_tools.io.files import PathLike
 from vqax_tools.release.read import Release, open_release
-from vqax_tools.schema import Dataset, Split
+from vqax_tools.schema import Split
 
 
 class BaselinesReport(msgspec.Struct):
     datasets: dict[str, list[Report]]
-    """PJ-X comes first, and the others are tested against it."""
+    """The scores of each system, by dataset. PJ-X comes first, and the others are tested against it."""
     notes: list[str]
+    """Which systems and rows were left out, and which runs were already finished."""
 
 
 def run_baselines(
     release: Release | PathLike,
     out: PathLike,
     *,
-    dataset: Dataset | None = None,
+    dataset: str | None = None,
     split: Split = "test",
-    explain: Literal["predicted", "true"] = "true",
-    preset: Preset = "quick",
+    explain: Explain = "true",
+    preset: Preset = TrainingOptions.preset,
     backbone: str | None = None,
     max_steps: int | None = None,
-    seed: int = 0,
+    seed: int = TrainingOptions.seed,
     photos: Sequence[PathLike] = (),
     device: str | None = None,
     changes: Mapping[str, Any] | None = None,
 ) -> BaselinesReport:
-    """Train on train and score on `split`, into `out`/DATASET/{runs,predictions}/SYSTEM. Running it again resumes."""
-    release, result = open_release(release), BaselinesReport({}, [])
-    for name in [dataset] if dataset else release.explained_datasets:
-        has_masks = release.part(name, split).counts.masks
-        systems: dict[str, tuple[Model, dict[str, Any]]] = {model: (model, {}) for model in MODELS}
-        if name == "vqa-x":
-            systems["pjx-finetuned"] = ("pjx", {"finetune": True})
-        if not any(row.descriptions for row in release.rows(name, "train", ["descriptions"])):
-            systems = {key: value for key, value in systems.items() if not Settings(model=value[0]).learns_descriptions}
-            result.notes.append(f"{name} has no descriptions, so pjx-descriptions and gve were left out.")
-        folders = []
-        for system, (model, own) in systems.items():
-            run, predictions = (Path(out, name, kind, system) for kind in ("runs", "predictions"))
-            trained = train(
-                release,
-                run,
-                dataset=name,
-                model=model,
-                preset=preset,
-                backbone=backbone,
-                max_steps=max_steps,
-                seed=seed,
-                photos=photos,
-                device=device,
-                changes={**(changes or {}), **own},
-            )
-            result.notes += [note for note in trained.notes if note not in result.notes]
-            folders.append(
-                predict(run, release, predictions, split=split, explain=explain, photos=photos, device=device).out
-            )
-        result.datasets[name] = compare(folders, release, split, dataset=name, seed=seed)
-        if has_masks:
-            answer_maps = evaluate(None, release, split, dataset=name, maps=Path(folders[0], ANSWER_MAPS), seed=seed)
-            result.datasets[name].append(msgspec.structs.replace(answer_maps, name="pjx, ans-att"))
-    return result
+    """Train each of the paper's systems on train, and score it. Running it again resumes.
+
+    Args:
+        release: A release, or its folder.
+        out: The folder for DATASET/runs/SYSTEM and DATASET/predictions/SYSTEM. With another `split` or `explain`
+            than the paper's, the predictions go to DATASET/predictions-SPLIT-EXPLAIN/SYSTEM.
+        dataset: By default each explained dataset of the release.
+        split: The split to score on.
+        explain: Whether to explain the "true" answers, as the paper does, or the "predicted" ones.
+        preset: As for `train`.
+        backbone: As for `train`.
+        max_steps: As for `train`.
+        seed: Of the training and of the scores' intervals.
+        photos: As for `train`.
+        device: As for `train`.
+        changes: As for `train`. They apply to every system.
+
+    Returns:
+        The scores of each system.
+
+    Raises:
+        VqaxError: The split cannot be scored, or `train` or `predict` raised.
+    """
+    options = TrainingOptions(
+        preset=preset,
+        backbone=backbone,
+        max_steps=max_steps,
+        seed=seed,
+        photos=photos,
+        device=device,
+        changes=changes or {},
+    )
+    if "model" in options.changes:
+        raise VqaxError("`baselines` trains every system, so the model cannot be set. For one, use `train --model`.")
+    release = open_release(release)
+    names = [dataset] if dataset else release.explained_datasets
+    if not names:
+        raise VqaxError(f"{release.path} holds only unexplained pools, so there is nothing to train on.")
+    for name in names:  # before hours of training
+        _require_scorable(release, name, split, explain)
+
+    reports = {}
+    notes = []
+    for name in names:
+        reports[name], dataset_notes = _run_dataset(release, name, split, explain, options, Path(out, name))
+        notes += dataset_notes
+    return BaselinesReport(reports, list(dict.fromkeys(notes)))
+
+
+def _require_scorable(release: Release, dataset: str, split: Split, explain: Explain) -> None:
+    rows = release.rows(dataset, split, ["answer", "explanations"])
+    if not any(row.answer and row.explanations for row in rows):
+        raise VqaxError(
+            f"No row of {dataset}/{split} has both an answer and an explanation, so it cannot be scored. "
+            "Choose another --split."
+        )
+    rows_to_predict(release, dataset, split, explain)
+
+
+def _run_dataset(
+    release: Release, dataset: str, split: Split, explain: Explain, options: TrainingOptions, out: Path
+) -> tuple[list[Report], list[str]]:
+    systems = _paper_systems(options, has_questions=release.info(dataset).has_questions)
+    notes = []
+    if not any(row.descriptions for row in release.rows(dataset, "train", ["descriptions"])):
+        left_out = [name for name in systems if EXPLAINERS[systems[name].model].learns_descriptions]
+        systems = {name: systems[name] for name in systems if name not in left_out}
+        notes.append(f"{dataset} has no descriptions, so {' and '.join(left_out)} were left out.")
+
+    is_papers_protocol = split == "test" and explain == "true"
+    predictions = out / ("predictions" if is_papers_protocol else f"predictions-{split}-{explain}")
+    for name, system_options in systems.items():
+        run = out / "runs" / name
+        notes += train_with(system_options, release, dataset, "train", run).notes
+        predict(
+            run, release, predictions / name, split=split, explain=explain, photos=options.photos, device=options.device
+        )
+
+    folders = [predictions / name for name in systems]
+    reports = compare(folders, release, split, dataset=dataset, seed=options.seed)
+    if release.part(dataset, split).counts.masks:
+        # The paper also scores where the first system looked to answer.
+        first = folders[0]
+        answer_maps = evaluate(None, release, split, dataset=dataset, maps=first / ANSWER_MAPS, seed=options.seed)
+        reports.append(msgspec.structs.replace(answer_maps, name=f"{first.name}, {ANSWER_MAPS}"))
+    return reports, notes
+
+
+def _paper_systems(options: TrainingOptions, *, has_questions: bool) -> dict[str, TrainingOptions]:
+    """The options for each line of the paper's tables, by its name."""
+    systems = {}
+    variants = {}
+    for model, explainer in EXPLAINERS.items():
+        if not explainer.in_paper:
+            continue
+        systems[model] = dataclasses.replace(options, model=model)
+        if has_questions:
+            for name, changes in explainer.question_variants.items():
+                variants[name] = dataclasses.replace(options, model=model, changes={**options.changes, **changes})
+    return systems | variants

@@ -1,1 +1,1 @@
-"""Image features: a frozen backbone, and the cache in front of it."""
+"""From rows to image features: their photos, a frozen backbone, and the cache in front of it."""

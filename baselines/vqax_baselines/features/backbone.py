@@ -5,59 +5,77 @@ import json
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from PIL import Image
+from torch import Tensor
 
+from vqax_baselines.features.model_files import PREPROCESSOR_CONFIG, locate_model, model_digest
 from vqax_baselines.hardware import Hardware
 from vqax_tools.errors import VqaxError
-from vqax_tools.io.files import file_sha256
 from vqax_tools.io.images import decode_image
-from vqax_tools.io.masks import Grey
-from vqax_tools.release.manifest import combined_digest
 
-_FILES = ("config.json", "preprocessor_config.json", "*.safetensors", "*.safetensors.index.json")
-_IMAGENET = {"image_mean": [0.485, 0.456, 0.406], "image_std": [0.229, 0.224, 0.225]}
+Pixels = NDArray[np.uint8]
+"""(size, size, 3)"""
+
+_IMAGENET_MEAN = [0.485, 0.456, 0.406]
+_IMAGENET_STD = [0.229, 0.224, 0.225]
 
 
 class Backbone:
-    """The model is loaded only when some image is not in the cache."""
+    """A frozen vision model for images of `size` x `size`. It is loaded only when `cells` is first called."""
 
     def __init__(self, name: str, size: int, hardware: Hardware) -> None:
-        self.name, self.size, self.hardware = name, size, hardware
-        self._folder = _locate(name)
-        files = {path for pattern in _FILES for path in self._folder.glob(pattern)}
-        self.digest = combined_digest((path.name, file_sha256(path)) for path in files)
+        self.name = name
+        self.size = size
+        self.hardware = hardware
+        self._folder = locate_model(name)
+        self.digest = model_digest(self._folder)
 
-    def pixels(self, photo: bytes) -> Grey:
-        return np.asarray(decode_image(photo, self.size).resize((self.size, self.size), Image.Resampling.BILINEAR))
+    def pixels(self, photo: bytes) -> Pixels:
+        """The whole photo, stretched to a square. Threads may call this side by side."""
+        image = decode_image(photo, at_least=self.size)
+        return np.asarray(image.resize((self.size, self.size), Image.Resampling.BILINEAR))
 
     @torch.inference_mode()
-    def cells(self, pixels: Sequence[Grey]) -> torch.Tensor:
+    def cells(self, pixels: Sequence[Pixels]) -> Tensor:
         """(images, cells, channels) in float16. Each image has a mean square of 1, which float16 holds well."""
-        mean, std = self._statistics
-        batch = ((torch.from_numpy(np.stack(pixels)).to(self.hardware.device) / 255 - mean) / std).permute(0, 3, 1, 2)
-        resizable = "interpolate_pos_encoding" in inspect.signature(self._model.forward).parameters
+        mean, std = self._colour_statistics
+        images = torch.from_numpy(np.stack(pixels)).to(self.hardware.device)  # (images, size, size, 3)
+        normalised = (images / 255 - mean) / std
+        states = self._last_hidden_state(normalised.permute(0, 3, 1, 2))
+
+        if states.ndim == 4:  # a convolutional network's (images, channels, rows, columns)
+            cells = states.flatten(2).transpose(1, 2)
+        else:  # a transformer's (images, tokens, channels), with class and register tokens before the patches
+            patches = math.isqrt(states.shape[1]) ** 2
+            cells = states[:, -patches:]
+
+        mean_square = cells.square().mean((1, 2), keepdim=True)  # (images, 1, 1)
+        scaled = cells * mean_square.clamp(min=1e-30).rsqrt()
+        return scaled.half().contiguous().cpu()
+
+    def _last_hidden_state(self, images: Tensor) -> Tensor:
+        options = {}
+        if "interpolate_pos_encoding" in inspect.signature(self._model.forward).parameters:
+            options["interpolate_pos_encoding"] = True  # or it would take only the size that it was trained at
         try:
             with self.hardware.autocast():
-                options = {"interpolate_pos_encoding": True} if resizable else {}
-                states = self._model(pixel_values=batch, **options).last_hidden_state.float()
+                return self._model(pixel_values=images, **options).last_hidden_state.float()
         except (ValueError, TypeError, AttributeError) as error:
             raise VqaxError(f"{self.name} gives no features for images of side {self.size}: {error}") from None
-        if states.ndim == 4:
-            states = states.flatten(2).transpose(1, 2)
-        else:  # class and register tokens come before the square of patches
-            states = states[:, -(math.isqrt(states.shape[1]) ** 2) :]
-        return (states * states.square().mean((1, 2), keepdim=True).clamp(min=1e-30).rsqrt()).half().contiguous().cpu()
 
     @cached_property
-    def _statistics(self) -> list[torch.Tensor]:
-        path = self._folder / "preprocessor_config.json"
+    def _colour_statistics(self) -> tuple[Tensor, Tensor]:
+        """The mean and standard deviation of each colour, by which the model expects its input to be normalised."""
+        path = self._folder / PREPROCESSOR_CONFIG
         stated = json.loads(path.read_text()) if path.is_file() else {}
-        return [torch.tensor(stated.get(key, usual), device=self.hardware.device) for key, usual in _IMAGENET.items()]
+        mean = torch.tensor(stated.get("image_mean", _IMAGENET_MEAN), device=self.hardware.device)
+        std = torch.tensor(stated.get("image_std", _IMAGENET_STD), device=self.hardware.device)
+        return mean, std
 
     @cached_property
     def _model(self) -> Any:
@@ -69,21 +87,5 @@ class Backbone:
             model = transformers.AutoModel.from_pretrained(self._folder, use_safetensors=True, trust_remote_code=False)
         except (OSError, ValueError, ImportError) as error:
             raise VqaxError(f"Cannot load the backbone {self.name}: {error}") from None
-        vision = getattr(model, "vision_model", model)
-        return vision.float().eval().to(self.hardware.device, memory_format=torch.channels_last)
-
-
-def _locate(name: str) -> Path:
-    if Path(name).is_dir():
-        return Path(name)
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
-
-    try:
-        if isinstance(weights := try_to_load_from_cache(name, "model.safetensors"), str):
-            folder = Path(weights).parent
-            if all((folder / file).is_file() for file in _FILES[:2]):
-                return folder
-        return Path(snapshot_download(name, allow_patterns=list(_FILES)))
-    except (OSError, ValueError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise VqaxError(f"Cannot get the backbone {name}: {cause} Give --backbone a model name or a folder.") from None
+        vision_model = getattr(model, "vision_model", model)  # CLIP and its like also have a text model
+        return vision_model.float().eval().to(self.hardware.device, memory_format=torch.channels_last)

@@ -1,102 +1,121 @@
-"""Finding each row's photo and making sure that its features are in the cache."""
+"""Running the backbone over the photos that are not yet in the cache, and handing out their features."""
 
-import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
-from vqax_baselines.features.backbone import Backbone
+from vqax_baselines.features.backbone import Backbone, Pixels
 from vqax_baselines.features.cache import FeatureCache
-from vqax_tools.errors import VqaxError, first_few
-from vqax_tools.io.archives import SourceFile, prefetch
-from vqax_tools.io.files import PathLike, cache_folder
-from vqax_tools.io.masks import Grey
+from vqax_baselines.features.photos import Photo, Photos
+from vqax_baselines.hardware import Hardware
+from vqax_tools.errors import VqaxError
+from vqax_tools.io.files import cache_folder
 from vqax_tools.io.parallel import batched, thread_map
-from vqax_tools.io.photo_names import image_key
 from vqax_tools.io.progress import track
-from vqax_tools.release.photos import PhotoIndex, open_photos
-from vqax_tools.release.read import Release
 from vqax_tools.schema import Row
 
-_PIXELS_PER_BATCH = {"cpu": 1 << 19, "cuda": 1 << 24}
-_RESIDENT_SHARE = 0.6
+_PIXELS_PER_BATCH = {"cpu": 2**19, "cuda": 2**24}
+_PIXELS_PER_BATCH_ELSEWHERE = 2**21
+_SHARE_OF_FREE_GPU_MEMORY = 0.6
+_IMAGES_PER_COPY = 512
 
 
 class Features:
-    """The cells of some images, by SHA-256. On a GPU with room for them, they live there."""
+    """The cells of some images, which are numbered from 0. On a GPU with room for them, they live there.
 
-    def __init__(self, values: NDArray[np.float16], places: dict[str, int], backbone: Backbone) -> None:
-        self.backbone_digest = backbone.digest
-        self.number = {digest: number for number, digest in enumerate(places)}
+    Args:
+        values: (images, cells, channels). It may hold other images too.
+        places: For each of these images, by SHA-256, its place in `values`.
+    """
+
+    def __init__(self, values: NDArray[np.float16], places: Mapping[str, int], hardware: Hardware) -> None:
         self.channels: int = values.shape[2]
-        self._values, self._places, self._hardware = values, np.array(list(places.values())), backbone.hardware
-        self._resident = None
-        device = self._hardware.device
-        if device.type == "cuda" and len(places) * values[0].nbytes < _RESIDENT_SHARE * torch.cuda.mem_get_info()[0]:
-            self._resident = torch.empty((len(places), *values.shape[1:]), dtype=torch.float16, device=device)
-            for start in range(0, len(places), 512):
-                self._resident[start : start + 512] = torch.from_numpy(values[self._places[start : start + 512]])
+        self._number_of_digest = {digest: number for number, digest in enumerate(places)}
+        self._values = values
+        self._places = np.array(list(places.values()))
+        self._hardware = hardware
+        self._on_gpu = self._copy_to_gpu() if self._fits_on_gpu() else None
 
-    def __getitem__(self, numbers: torch.Tensor) -> torch.Tensor:
-        if self._resident is not None:
-            cells = self._resident[numbers.to(self._hardware.device, non_blocking=True)]
+    def number_of(self, row: Row) -> int:
+        return self._number_of_digest[_digest(row)]
+
+    def __getitem__(self, numbers: Tensor) -> Tensor:
+        """(len(numbers), cells, channels), on the device and in its precision."""
+        device = self._hardware.device
+        if self._on_gpu is not None:
+            cells = self._on_gpu[numbers.to(device, non_blocking=True)]
         else:
-            cells = torch.from_numpy(self._values[self._places[numbers.numpy()]]).to(self._hardware.device)
+            places = self._places[numbers.numpy()]
+            cells = torch.from_numpy(self._values[places]).to(device)
         return cells.to(self._hardware.dtype)
 
+    def _fits_on_gpu(self) -> bool:
+        if self._hardware.device.type != "cuda":
+            return False
+        free_bytes, _ = torch.cuda.mem_get_info()
+        return len(self._places) * self._values[0].nbytes < _SHARE_OF_FREE_GPU_MEMORY * free_bytes
 
-def extract(rows: Sequence[Row], release: Release, photos: Sequence[PathLike], backbone: Backbone) -> Features:
-    """Features for `rows`, whose `image_sha256` is filled in if need be. A missing photo is an error, never zeros."""
-    cache = FeatureCache(cache_folder("features", f"{backbone.digest[:16]}-{backbone.size}"))
+    def _copy_to_gpu(self) -> Tensor:
+        shape = (len(self._places), *self._values.shape[1:])
+        on_gpu = torch.empty(shape, dtype=torch.float16, device=self._hardware.device)
+        for start in range(0, len(on_gpu), _IMAGES_PER_COPY):  # in pieces, which the host has memory for
+            piece = slice(start, start + _IMAGES_PER_COPY)
+            on_gpu[piece] = torch.from_numpy(self._values[self._places[piece]])
+        return on_gpu
+
+
+def extract(rows: Sequence[Row], photos: Photos, backbone: Backbone) -> Features:
+    """The features of `rows`, which must have their digests: see `Photos.with_digests`."""
     hardware = backbone.hardware
-    with open_photos(release, photos) as index:
-        known = cache.places()
-        lacking = [row for row in rows if row.image_sha256 not in known]
-        files = _photo_files(lacking, release, index) if lacking else {}
-        # First each process does its share. Then all catch up, in case their machines do not share a cache.
-        for rank, processes in dict.fromkeys([(hardware.rank, hardware.processes), (0, 1)]):
-            known = cache.places()
-            share = [
-                item for item in files.items() if int(item[0][:8], 16) % processes == rank and item[0] not in known
-            ]
-            _fill(cache, share, backbone)
-            hardware.barrier()
-    known = cache.places()
-    return Features(cache.values(), {(digest := row.image_sha256 or ""): known[digest] for row in rows}, backbone)
+    one_row_per_image = list({_digest(row): row for row in rows}.values())
+    if not photos.worth_caching:
+        values = np.concatenate([cells for _, cells in _run_backbone(one_row_per_image, photos, backbone)])
+        places = {_digest(row): place for place, row in enumerate(one_row_per_image)}
+        return Features(values, places, hardware)
+
+    cache = FeatureCache(cache_folder("features", f"{backbone.digest[:16]}-{backbone.size}"))
+    if hardware.processes > 1:
+        # Each process does its share first. Then all catch up, in case their machines do not share a cache.
+        _fill(cache, one_row_per_image[hardware.rank :: hardware.processes], photos, backbone)
+        hardware.barrier()
+    _fill(cache, one_row_per_image, photos, backbone)
+    hardware.barrier()
+
+    cached = cache.places()
+    places = {_digest(row): cached[_digest(row)] for row in one_row_per_image}
+    return Features(cache.values(), places, hardware)
 
 
-def _photo_files(rows: list[Row], release: Release, index: PhotoIndex) -> dict[str, SourceFile]:
-    by_key = {image_key(row.image_file): file for row in rows if (file := index.find(row))}
-    if missing := dict.fromkeys(row.image_file for row in rows if image_key(row.image_file) not in by_key):
-        raise VqaxError(
-            f"{release.path} links {len(missing):,} photos that were not found ({first_few(missing, 3)}). "
-            "Name the folder or archive that holds them with --photos."
-        )
-    keys = [image_key(row.image_file) for row in rows]
-    prefetch(by_key[key] for key in keys)
-    unhashed = dict.fromkeys(key for key, row in zip(keys, rows, strict=True) if not row.image_sha256)
-    hashed = thread_map(lambda key: hashlib.sha256(by_key[key].read()).hexdigest(), unhashed, batch=16)
-    digests = dict(zip(unhashed, track(hashed, "Reading photos", len(unhashed)), strict=True))
-    files = {}
-    for key, row in zip(keys, rows, strict=True):
-        row.image_sha256 = row.image_sha256 or digests[key]
-        files[row.image_sha256] = by_key[key]
-    return files
+def _fill(cache: FeatureCache, rows: Sequence[Row], photos: Photos, backbone: Backbone) -> None:
+    cached = cache.places()
+    lacking = [row for row in rows if _digest(row) not in cached]
+    for digests, cells in _run_backbone(lacking, photos, backbone):
+        cache.append(digests, cells)
 
 
-def _fill(cache: FeatureCache, files: list[tuple[str, SourceFile]], backbone: Backbone) -> None:
-    def load(item: tuple[str, SourceFile]) -> tuple[str, Grey]:
-        digest, file = item
-        if hashlib.sha256(photo := file.read()).hexdigest() != digest:
-            raise VqaxError(f"{file.label} is not the photo that the release was built with. Supply that one.")
+def _run_backbone(
+    rows: Sequence[Row], photos: Photos, backbone: Backbone
+) -> Iterator[tuple[Sequence[str], NDArray[np.float16]]]:
+    """The digests and the cells of the rows' photos, a batch at a time. Threads decode the next ones meanwhile."""
+
+    def decode(photo: Photo) -> Pixels:
         try:
-            return digest, backbone.pixels(photo)
+            return backbone.pixels(photo.content)
         except VqaxError as error:
-            raise VqaxError(f"{file.label} {error}. Replace it.") from None
+            raise VqaxError(f"{photo.label} {error}. Replace it.") from None
 
-    size = max(1, _PIXELS_PER_BATCH.get(backbone.hardware.device.type, 1 << 21) // backbone.size**2)
-    for batch in batched(track(thread_map(load, files, batch=8), "Extracting features", len(files)), size):
+    pixels_per_batch = _PIXELS_PER_BATCH.get(backbone.hardware.device.type, _PIXELS_PER_BATCH_ELSEWHERE)
+    batch_size = max(1, pixels_per_batch // backbone.size**2)
+    decoded = thread_map(decode, photos.read(rows), batch=8)
+    images = zip(map(_digest, rows), track(decoded, "Extracting features", len(rows)), strict=True)
+    for batch in batched(images, batch_size):
         digests, pixels = zip(*batch, strict=True)
-        cache.append(digests, backbone.cells(pixels).numpy())
+        yield digests, backbone.cells(pixels).numpy()
+
+
+def _digest(row: Row) -> str:
+    assert row.image_sha256, "the row has not been through `Photos.with_digests`"
+    return row.image_sha256

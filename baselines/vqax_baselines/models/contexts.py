@@ -1,54 +1,61 @@
 """What the decoder is told about the image and the decision. This is where the paper's systems differ."""
 
-import torch
 from torch import Tensor, nn
 
-from vqax_baselines.models.answerer import Reading
+from vqax_baselines.models.answerer import Encoding
+from vqax_baselines.models.design import Design
 from vqax_baselines.models.pointer import Pointer, pool
 from vqax_baselines.settings import Settings
 
 
 class DecisionContext(nn.Module):
-    """One vector: pooled cells * question * answer. Without attention the pool is the mean; GVE has no question."""
+    """One vector for each example: the pooled cells times the answer times the question."""
 
-    def __init__(self, channels: int, answers: int, settings: Settings) -> None:
+    def __init__(self, channels: int, answers: int, settings: Settings, design: Design) -> None:
         super().__init__()
         hidden = settings.hidden
         self.answer = nn.Sequential(
-            nn.Embedding(answers + 1, settings.embedding), nn.Tanh(), nn.Linear(settings.embedding, hidden)
+            nn.Embedding(answers + 1, settings.embedding),  # the last one stands for all rare answers
+            nn.Tanh(),
+            nn.Linear(settings.embedding, hidden),
         )
         self.pooled = nn.Linear(channels, hidden)
-        self.question = nn.Linear(hidden, hidden) if settings.has_questions and settings.model != "gve" else None
-        self.attends = settings.model in ("pjx", "pjx-descriptions")
-        if self.attends:
+        self.question = None
+        if settings.has_questions and design.explainer_reads_question:
+            self.question = nn.Linear(hidden, hidden)
+        self.points = design.explainer_points
+        if self.points:
             self.project = nn.Linear(hidden if settings.has_questions else channels, hidden)
             self.pointer = Pointer(hidden, settings)
-        if settings.unit_variance:  # factors that start near 1 let each of the others learn from the first step
-            for layer in filter(None, (self.answer[-1], self.question)):
-                nn.init.ones_(layer.get_parameter("bias"))
+        if settings.unit_variance:
+            # Factors that start near 1 let each of the others learn from the first step.
+            nn.init.ones_(self.answer[-1].get_parameter("bias"))
+            if self.question is not None:
+                nn.init.ones_(self.question.bias)
 
-    def forward(self, reading: Reading, answers: Tensor) -> tuple[Tensor, Tensor | None]:
-        """The context, as (batch, 1, hidden), and exp-att."""
-        answer = self.answer(answers)
-        attention = self.pointer(self.project(reading.joint) * answer[:, None]) if self.attends else None
-        context = self.pooled(reading.cells.mean(1) if attention is None else pool(reading.cells, attention)) * answer
-        if self.question:
-            context = context * self.question(reading.question)
+    def forward(self, encoding: Encoding, answers: Tensor) -> tuple[Tensor, Tensor | None]:
+        """The context, as (batch, 1, hidden), and the map that the paper calls exp-att, if there is one."""
+        answer = self.answer(answers)  # (batch, hidden)
+        if self.points:
+            answered = self.project(encoding.joint) * answer[:, None]  # (batch, cells, hidden)
+            attention = self.pointer(answered)  # (batch, cells)
+            image = pool(encoding.cells, attention)  # (batch, channels)
+        else:
+            attention = None
+            image = encoding.cells.mean(1)  # (batch, channels)
+        context = self.pooled(image) * answer  # (batch, hidden)
+        if self.question is not None:
+            context = context * self.question(encoding.question)
         return context[:, None], attention
 
 
 class ImageContext(nn.Module):
-    """The captioner's: one vector per cell, among which the decoder chooses anew for every word."""
+    """One vector for each cell, among which the decoder chooses anew for every word. It ignores the answer."""
 
     def __init__(self, channels: int, settings: Settings) -> None:
         super().__init__()
         self.project = nn.Linear(channels, settings.hidden)
 
-    def forward(self, reading: Reading, answers: Tensor) -> tuple[Tensor, None]:
-        return self.project(reading.cells), None
-
-
-def attend(outputs: Tensor, context: Tensor) -> Tensor:
-    if context.shape[1] == 1:
-        return context
-    return torch.nn.functional.scaled_dot_product_attention(outputs.to(context.dtype), context, context)
+    def forward(self, encoding: Encoding, answers: Tensor) -> tuple[Tensor, None]:
+        """The context, as (batch, cells, hidden), and no map."""
+        return self.project(encoding.cells), None

@@ -17,14 +17,26 @@ class Pointer(nn.Module):
         self.score = nn.Linear(settings.pointer, 1, bias=False)
 
     def forward(self, cells: Tensor) -> Tensor:
-        if self.squash:
-            kept, scale = self.squash.unscaled(cells, (1, 2))
-            product = nn.functional.linear(kept, self.hidden.weight)
-            hidden = torch.addcmul(self.hidden.bias.to(product.dtype), product, scale.to(product.dtype))
-        else:
-            hidden = self.hidden(cells)
-        return self.score(hidden.relu()).squeeze(-1).float().softmax(-1)
+        """(batch, cells): weights that sum to 1 for each image."""
+        hidden = self._hidden_layer(cells).relu()  # (batch, cells, pointer)
+        scores = self.score(hidden).squeeze(-1)  # (batch, cells)
+        return scores.float().softmax(-1)
+
+    def _hidden_layer(self, cells: Tensor) -> Tensor:
+        if self.squash is None:
+            return self.hidden(cells)
+        # This is hidden(squash(cells)), with the scale applied after the layer, where there are fewer values.
+        kept, scale = self.squash.unscaled(cells, (1, 2))  # (batch, cells, channels), (batch, 1, 1)
+        product = nn.functional.linear(kept, self.hidden.weight)  # (batch, cells, pointer)
+        bias = self.hidden.bias.to(product.dtype)
+        return torch.addcmul(bias, product, scale.to(product.dtype))  # bias + product * scale
 
 
 def pool(cells: Tensor, attention: Tensor) -> Tensor:
-    return torch.bmm(attention.to(cells.dtype)[:, None], cells).squeeze(1)
+    """(batch, channels): the mean of each image's cells, weighted by `attention`.
+
+    >>> pool(cells=torch.tensor([[[4.0], [8.0]]]), attention=torch.tensor([[0.75, 0.25]]))
+    tensor([[5.]])
+    """
+    weights = attention.to(cells.dtype)[:, None]  # (batch, 1, cells)
+    return torch.bmm(weights, cells).squeeze(1)

@@ -2,81 +2,125 @@
 
 from typing import Literal
 
-import torch
 from torch import Tensor, nn
 
-from vqax_baselines.examples import Batch, Vocabularies
-from vqax_baselines.models.answerer import ActivityAnswerer, QuestionAnswerer, Reading
+from vqax_baselines.models.answerer import Encoding, LabelAnswerer, QuestionAnswerer
 from vqax_baselines.models.contexts import DecisionContext, ImageContext
 from vqax_baselines.models.decoder import Decoder
+from vqax_baselines.models.design import Design
+from vqax_baselines.models.examples import Batch
 from vqax_baselines.models.reward import SentenceClassifier, policy_gradient_loss
+from vqax_baselines.models.vocabulary import Vocabularies
 from vqax_baselines.settings import Settings
 
 Stage = Literal["answer", "classify", "explain"]
+"""Pre-training the answerer; training the classifier that gives rewards; training the explainer."""
 
 
 class System(nn.Module):
-    def __init__(self, channels: int, vocabularies: Vocabularies, settings: Settings) -> None:
+    """An answerer, then a context made of the image and the answer, then a decoder that writes the explanation.
+
+    The attributes' names are the keys of checkpoints, and their order decides which random weights a seed gives.
+    """
+
+    def __init__(self, channels: int, vocabularies: Vocabularies, settings: Settings, design: Design) -> None:
         super().__init__()
-        self.channels, self.vocabularies, self.settings = channels, vocabularies, settings
-        answers, words = len(vocabularies.answers), len(vocabularies.words)
-        self.answerer: QuestionAnswerer | ActivityAnswerer | None = None
-        if settings.answers and settings.has_questions:
+        self.vocabularies = vocabularies
+        self.settings = settings
+        answers = len(vocabularies.answers)
+        words = len(vocabularies.words)
+
+        self.answerer: QuestionAnswerer | LabelAnswerer | None
+        if not design.answers:
+            self.answerer = None
+        elif settings.has_questions:
             self.answerer = QuestionAnswerer(channels, len(vocabularies.question_words), answers, settings)
-        elif settings.answers:
-            self.answerer = ActivityAnswerer(channels, answers, settings)
-        self.context = (
-            DecisionContext(channels, answers, settings) if self.answerer else ImageContext(channels, settings)
-        )
+        else:
+            self.answerer = LabelAnswerer(channels, answers, settings)
+
+        self.context: DecisionContext | ImageContext
+        if design.answers:
+            self.context = DecisionContext(channels, answers, settings, design)
+        else:
+            self.context = ImageContext(channels, settings)
+
         self.decoder = Decoder(words, settings)
-        self.classifier = SentenceClassifier(words, answers, settings) if settings.model == "gve" else None
+        self.classifier = SentenceClassifier(words, answers, settings) if design.class_reward else None
+        self._pretrains_answerer = pretrains_answerer(settings, design)
 
     def stages(self) -> dict[Stage, int]:
-        """Each stage with its number of steps."""
-        settings, stages = self.settings, dict[Stage, int]()
-        if isinstance(self.answerer, QuestionAnswerer) and settings.answer_steps:
-            stages["answer"] = settings.answer_steps
-        if self.classifier:
-            stages["classify"] = settings.classifier_steps
-        stages["explain"] = settings.explain_steps
+        """The stages of its training in order, each with its number of steps."""
+        stages: dict[Stage, int] = {}
+        if self._pretrains_answerer:
+            stages["answer"] = self.settings.answer_steps
+        if self.classifier is not None:
+            stages["classify"] = self.settings.classifier_steps
+        stages["explain"] = self.settings.explain_steps
         return stages
 
     @property
     def is_joint(self) -> bool:
-        return self.answerer is not None and (self.settings.finetune or "answer" not in self.stages())
+        """Whether the answerer is trained along with the explainer."""
+        if self.answerer is None:
+            return False
+        return self.settings.finetune or not self._pretrains_answerer
 
     def unfreeze(self, stage: Stage) -> list[nn.Parameter]:
         """Freeze all that `stage` does not train, and return the rest."""
-        explainer = [self.context, self.decoder, self.answerer if self.is_joint else None]
         self.requires_grad_(False)
-        for part in explainer if stage == "explain" else [self.answerer if stage == "answer" else self.classifier]:
-            if isinstance(part, nn.Module):
-                part.requires_grad_(True)
+        if self.answerer is not None and self._trains_answerer(stage):
+            self.answerer.requires_grad_(True)
+        if self.classifier is not None and stage == "classify":
+            self.classifier.requires_grad_(True)
+        if stage == "explain":
+            self.context.requires_grad_(True)
+            self.decoder.requires_grad_(True)
         return [parameter for parameter in self.parameters() if parameter.requires_grad]
 
-    def read(self, batch: Batch) -> Reading:
-        cells = batch.cells if self.settings.unit_variance else batch.cells * batch.cells[0].numel() ** -0.5
-        return self.answerer.read(cells, batch.questions) if self.answerer else Reading(cells, cells, None)
+    def encode(self, batch: Batch) -> Encoding:
+        cells = batch.cells  # (batch, cells, channels), and each image has a mean square of 1
+        if not self.settings.unit_variance:
+            cells = cells * cells[0].numel() ** -0.5  # a sum of squares of 1, as in the paper
+        if self.answerer is None:
+            return Encoding(cells, joint=cells, question=None)
+        return self.answerer.encode(cells, batch.questions)
 
     def forward(self, batch: Batch, stage: Stage) -> Tensor:
         """The loss, as a mean over examples. Words are summed, so that batches of any length weigh fairly."""
         if stage == "classify":
-            assert self.classifier
+            assert self.classifier is not None
             return nn.functional.cross_entropy(self.classifier(batch.sentences), batch.answers)
-        reading, loss = self.read(batch), torch.zeros((), device=batch.cells.device)
-        if self.answerer and (stage == "answer" or self.is_joint):  # a frozen answerer's own pointer is skipped
-            logits = self.answerer(reading)[0].float()
-            total = nn.functional.cross_entropy(
-                logits, batch.drawn_answers, ignore_index=logits.shape[1], reduction="sum"
-            )
-            loss = loss + total / len(logits) * (self.settings.answer_weight if stage == "explain" else 1)
-        if stage == "explain":
-            context, _ = self.context(reading, batch.answers)
-            loss = loss - self.decoder.log_likelihood(batch.sentences, context).mean()
-            if self.classifier and self.training:
-                length = self.settings.explanation_length
-                reward_loss = policy_gradient_loss(self.decoder, self.classifier, context, batch.answers, length)
-                loss = loss + self.settings.reward_weight * (
-                    reward_loss - reward_loss.detach()
-                )  # no value, only gradient
-        return loss
+        encoding = self.encode(batch)
+        if stage == "answer":
+            return self._answer_loss(encoding, batch)
+        if self.is_joint:
+            answer_loss = self._answer_loss(encoding, batch) * self.settings.answer_weight
+            return answer_loss + self._explanation_loss(encoding, batch)
+        return self._explanation_loss(encoding, batch)
+
+    def _trains_answerer(self, stage: Stage) -> bool:
+        return stage == "answer" or (stage == "explain" and self.is_joint)
+
+    def _answer_loss(self, encoding: Encoding, batch: Batch) -> Tensor:
+        assert self.answerer is not None
+        logits, _ = self.answerer(encoding)  # (batch, answers)
+        rare_answer = logits.shape[1]  # it has no logit, and adds nothing to the loss
+        total = nn.functional.cross_entropy(
+            logits.float(), batch.drawn_answers, ignore_index=rare_answer, reduction="sum"
+        )
+        return total / len(logits)
+
+    def _explanation_loss(self, encoding: Encoding, batch: Batch) -> Tensor:
+        context, _ = self.context(encoding, batch.answers)
+        loss = -self.decoder.log_likelihood(batch.sentences, context).mean()
+        if self.classifier is None or not self.training:
+            return loss
+        length = self.settings.explanation_length
+        reward_loss = policy_gradient_loss(self.decoder, self.classifier, context, batch.answers, length)
+        gradient_only = reward_loss - reward_loss.detach()  # its value is 0, so the logged loss stays comparable
+        return loss + self.settings.reward_weight * gradient_only
+
+
+def pretrains_answerer(settings: Settings, design: Design) -> bool:
+    """Whether the answerer has a stage of its own. Only one that reads questions can."""
+    return design.answers and settings.has_questions and settings.answer_steps > 0

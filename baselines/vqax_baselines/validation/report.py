@@ -1,9 +1,11 @@
-"""A validation in words, and what got worse since an earlier one."""
+"""A validation in words."""
+
+from collections.abc import Iterable
 
 from vqax_tools.errors import first_few
 from vqax_tools.evaluate.report import TITLES
 from vqax_tools.io.text_tables import TableStyle, escape_markdown, render_table
-from vqax_tools.release.validation import Validation
+from vqax_tools.release.validation import Control, DatasetValidation, Validation
 
 _CAUSES = {
     "photos": "photos do not belong to their rows",
@@ -14,36 +16,28 @@ _CAUSES = {
     "leakage": "held-out data is in the training split",
     "integrity": "the release is damaged or malformed",
 }
-_RANKS = {"pass": 0, "untested": 1, "inconclusive": 1, "fail": 2}
-_NOISE = 0.05
-"""Scores that move by less than this share are not reported."""
+_SUSPECTS_IN_FILE = 25
+_SUSPECTS_ON_SCREEN = 5
 
 
 def render_validation(report: Validation, style: TableStyle = "text") -> str:
-    markdown = style == "markdown"
-    heading, text = ("## ", escape_markdown) if markdown else ("", str)
-    why = "; ".join(_CAUSES[cause] for cause in report.causes)
-    blocks = [f"{'# ' * markdown}Validation of {report.digest[:12]}: {report.verdict}{f' ({why})' if why else ''}"]
-    if report.findings:
-        blocks.append(
-            "\n".join(f"- {f.severity}: {text(f'{f.message} ({first_few(f.ids, 3)})')}" for f in report.findings)
-        )
+    """As "text" for the screen, or as "markdown" for validation.md."""
+    title = f"Validation of {report.digest[:12]}: {report.verdict}"
+    if report.causes:
+        title += f" ({'; '.join(_CAUSES[cause] for cause in report.causes)})"
+    blocks = [_heading(title, 1, style)]
+
+    findings = []
+    for finding in report.findings:
+        examples = f" ({first_few(finding.ids, 3)})" if finding.ids else ""
+        findings.append(f"{finding.severity}: {finding.message}{examples}")
+    if findings:
+        blocks.append(_bullets(findings, style))
+
     for result in report.datasets:
-        controls = [
-            (c.name, c.verdict, c.win_rate, c.interval and "{:.2f} to {:.2f}".format(*c.interval), c.images, c.note)
-            for c in result.controls
-        ]
-        blocks += [
-            f"{heading}{result.dataset}",
-            render_table(("Swapped", "Verdict", "Win rate", "Bounds", "Images", "Finding"), controls, style),
-        ]
-        if result.scores:
-            header = ["Held-out rows", *(TITLES[key] for key in result.scores)]
-            blocks.append(render_table(header, [[result.held_out_rows, *result.scores.values()]], style))
-        if doubted := [(s.id, s.split, s.doubt, s.score) for s in result.suspects[: 25 if markdown else 5]]:
-            blocks.append(render_table(("Most doubtful id", "Split", "Fits worst", "Score"), doubted, style))
+        blocks += _dataset_blocks(result, style)
     if report.regressions:
-        blocks += [f"{heading}Worse than before", "\n".join(f"- {text(line)}" for line in report.regressions)]
+        blocks += [_heading("Worse than before", 2, style), _bullets(report.regressions, style)]
     if report.datasets:
         blocks.append(
             f"Chance is a win rate of 0.5. Each bound holds at a significance level of {report.significance}."
@@ -51,31 +45,36 @@ def render_validation(report: Validation, style: TableStyle = "text") -> str:
     return "\n\n".join(blocks)
 
 
-def regressions(old: Validation, new: Validation) -> list[str]:
-    found = []
-    if _RANKS[new.verdict] > _RANKS[old.verdict]:
-        found.append(f"the verdict went from {old.verdict} to {new.verdict}")
-    known = {finding.message for finding in old.findings}
-    found += [f"new finding: {finding.message}" for finding in new.findings if finding.message not in known]
-    current = {result.dataset: result for result in new.datasets}
-    for before in old.datasets:
-        if not (after := current.get(before.dataset)):
-            found.append(f"{before.dataset} was not validated")
-            continue
-        for was, now in zip(before.controls, after.controls, strict=False):
-            if _RANKS[now.verdict] > _RANKS[was.verdict]:
-                found.append(f"{after.dataset}: the {now.name} control went from {was.verdict} to {now.verdict}")
-            elif (
-                was.interval
-                and now.interval
-                and now.interval[1] < (was.win_rate or 0)
-                and (now.win_rate or 0) < was.interval[0]
-            ):
-                found.append(
-                    f"{after.dataset}: the {now.name} win rate fell from {was.win_rate:.2f} to {now.win_rate:.2f}"
-                )
-        for key in [key for key in before.scores if key in after.scores]:
-            then, score = before.scores[key], after.scores[key]
-            if (score - then if key == "emd" else then - score) > _NOISE * abs(then):
-                found.append(f"{after.dataset}: {TITLES[key]} went from {then:.2f} to {score:.2f}")
-    return found
+def _dataset_blocks(result: DatasetValidation, style: TableStyle) -> list[str]:
+    blocks = [_heading(result.dataset, 2, style)]
+    header = ["Swapped", "Verdict", "Win rate", "Bounds", "Images", "Finding"]
+    blocks.append(render_table(header, [_control_row(control) for control in result.controls], style))
+
+    if result.scores:
+        header = ["Held-out rows", *(TITLES[metric] for metric in result.scores)]
+        blocks.append(render_table(header, [[result.held_out_rows, *result.scores.values()]], style))
+    if result.notes:
+        blocks.append(_bullets([f"note: {note}" for note in result.notes], style))
+    if result.suspects:
+        shown = result.suspects[: _SUSPECTS_IN_FILE if style == "markdown" else _SUSPECTS_ON_SCREEN]
+        rows = [(suspect.id, suspect.split, suspect.doubt, suspect.score) for suspect in shown]
+        blocks.append(render_table(["Most doubtful id", "Split", "Fits worst", "Score"], rows, style))
+    return blocks
+
+
+def _control_row(control: Control) -> list[object]:
+    bounds = None
+    if control.interval:
+        low, high = control.interval
+        bounds = f"{low:.2f} to {high:.2f}"
+    return [control.name, control.verdict, control.win_rate, bounds, control.images, control.note]
+
+
+def _heading(text: str, level: int, style: TableStyle) -> str:
+    return f"{'#' * level} {text}" if style == "markdown" else text
+
+
+def _bullets(lines: Iterable[str], style: TableStyle) -> str:
+    if style == "markdown":
+        lines = map(escape_markdown, lines)
+    return "\n".join(f"- {line}" for line in lines)
