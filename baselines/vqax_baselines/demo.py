@@ -9,6 +9,7 @@ from vqax_baselines.predict import predict
 from vqax_baselines.train import train
 from vqax_baselines.validation import validate
 from vqax_tools.build import build
+from vqax_tools.errors import VqaxError
 from vqax_tools.evaluate import evaluate
 from vqax_tools.evaluate.report import Report
 from vqax_tools.io.files import PathLike
@@ -54,6 +55,8 @@ def demo(out: PathLike = "demo", announce: Callable[[str], object] = lambda step
 
     announce(f"vqax-tools validate {folder}")
     validation = current_validation(release) or validate(release)
+    if validation.not_saved:
+        raise VqaxError(f"The verdict is {validation.verdict}, but it was not saved. {validation.not_saved}")
 
     announce(f"vqax-tools train {folder} --out {run}")
     train(release, run)

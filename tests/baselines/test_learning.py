@@ -11,12 +11,13 @@ from vqax_baselines.train import train
 from vqax_tools.build import build
 from vqax_tools.evaluate import evaluate
 
-pytestmark = pytest.mark.downloads_model
+pytestmark = [pytest.mark.slow, pytest.mark.downloads_model]
 
 
 def scores(release, folder, **options):
     dataset = train(release, folder / "run", **options).dataset
-    return evaluate(predict(folder / "run", release, folder / "out").out, release, dataset=dataset)
+    predict(folder / "run", release, folder / "out")
+    return evaluate(folder / "out", release, dataset=dataset)
 
 
 def test_demo_validates_and_its_pjx_answers_explains_and_points(tmp_path):
@@ -38,10 +39,13 @@ def mpii_release(shared, folder):
     """Real frames and activities, a fifth held out. The explanations are generated from the labels."""
     present = {path.name for path in (shared / "mpii/images").iterdir()}
     with (shared / "mpii/activities.csv").open() as table:
-        frames = sorted((f["image"][:-4], f["act_name"]) for f in csv.DictReader(table) if f["image"] in present)
-    for split in ("train", "test"):
-        chosen = [frame for n, frame in enumerate(frames) if (n % 5 == 0) == (split == "test")]
-        records = {stem: {"iid": stem, "ans": label, "exp": [f"it is {label}"]} for stem, label in chosen}
+        labels = {frame["image"]: frame["act_name"] for frame in csv.DictReader(table) if frame["image"] in present}
+    splits = {"train": {}, "test": {}}
+    for number, (image, label) in enumerate(sorted(labels.items())):
+        stem = image.removesuffix(".jpg")
+        split = "test" if number % 5 == 0 else "train"
+        splits[split][stem] = {"iid": stem, "ans": label, "exp": [f"it is {label}"]}
+    for split, records in splits.items():
         write_json(folder / f"in/exp_{split}_split.json", records)
     return build(folder / "release", sources=[folder / "in", shared / "mpii/images"]).out
 

@@ -1,4 +1,7 @@
-"""Faults to plant in a release, each with the cause that `validate` should name."""
+"""Faults to plant in a release, each with the cause that `validate` should name.
+
+A fault is a function that alters the rows of each (dataset, split), and may return the (dataset, id) of those.
+"""
 
 import copy
 from random import Random
@@ -9,21 +12,24 @@ from tests.support.helpers import rewrite
 from vqax_tools.io.masks import decode_mask, encode_mask
 
 PHOTO = ("image", "image_sha256", "image_id", "image_file", "width", "height", "video_id")
+EXPLANATIONS = ("explanations", "explanation_annotators")
+ANSWERS = ("answer", "answers", "answer_confidences")
 
 
 def shuffle(columns, only=lambda split, row: True, share=1.0):
-    """Pass `columns` round among a `share` of each split's rows. Returns the ids that it touched."""
+    """The fault in which a `share` of each split's rows each get the `columns` of another one of them."""
 
     def plant(parts):
-        touched, random = set(), Random(0)
+        random = Random(0)
+        touched = set()
         for (dataset, split), rows in parts.items():
-            chosen = [row for row in rows if only(split, row)]
-            chosen = random.sample(chosen, round(share * len(chosen)))
-            values = [[getattr(row, name) for name in columns] for row in chosen]
-            for row, others in zip(chosen, values[1:] + values[:1], strict=True):
+            candidates = [row for row in rows if only(split, row)]
+            chosen = random.sample(candidates, round(share * len(candidates)))
+            donors = [copy.copy(row) for row in chosen[1:] + chosen[:1]]
+            for row, donor in zip(chosen, donors, strict=True):
                 touched.add((dataset, row.id))
-                for name, value in zip(columns, others, strict=True):
-                    setattr(row, name, value)
+                for name in columns:
+                    setattr(row, name, getattr(donor, name))
         return touched
 
     return plant
@@ -38,11 +44,9 @@ def flip_masks(parts):
 def copy_test_into_train(parts):
     for (dataset, split), rows in parts.items():
         if split == "train":
-            rows += map(copy.copy, parts[dataset, "test"][:5])
+            rows.extend(copy.copy(row) for row in parts[dataset, "test"][:5])
 
 
-EXPLANATIONS = ("explanations", "explanation_annotators")
-ANSWERS = ("answer", "answers", "answer_confidences")
 FAULTS = {
     "photos": shuffle(PHOTO),
     "explanations": shuffle(EXPLANATIONS),
@@ -54,5 +58,7 @@ FAULTS = {
 
 
 def planted(release, out, fault):
-    result = []
-    return rewrite(release, out, lambda parts: result.append(fault(parts))), result[0]
+    """A copy of the release with the fault, and the rows that it touched."""
+    touched = set()
+    faulty = rewrite(release, out, lambda parts: touched.update(fault(parts) or ()))
+    return faulty, touched

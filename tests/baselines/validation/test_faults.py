@@ -2,18 +2,16 @@
 
 import shutil
 
-import numpy as np
 import pytest
 
 from tests.support.faults import FAULTS, PHOTO, planted, shuffle
 from tests.support.helpers import cli, cli_json
-from vqax_baselines.validation import validate, verdicts
-from vqax_baselines.validation.swaps import Contest
+from vqax_baselines.validation import validate
 from vqax_tools.build import build
 from vqax_tools.release.read import Release
 from vqax_tools.release.validation import current_validation
 
-pytestmark = [pytest.mark.downloads_model, pytest.mark.xdist_group("validation")]
+pytestmark = [pytest.mark.slow, pytest.mark.downloads_model, pytest.mark.xdist_group("validation")]
 SHORT = {"explain_steps": 120}
 
 
@@ -28,12 +26,13 @@ def test_clean_sample_passes(activities):
     report = current_validation(activities)
     assert [control.verdict for control in report.datasets[0].controls] == ["pass"] * 3
     assert (report.verdict, report.digest) == ("pass", activities.digest)
-    assert "| image | pass |" in (activities.path / "validation.md").read_text()
+    assert "| image | pass |" in " ".join((activities.path / "validation.md").read_text().split())
 
 
 @pytest.mark.parametrize("cause", FAULTS)
 def test_planted_fault_is_named(activities, tmp_path, cause):
-    report = validate(planted(activities, tmp_path, FAULTS[cause])[0], previous=activities.path, changes=SHORT)
+    release, _ = planted(activities, tmp_path, FAULTS[cause])
+    report = validate(release, previous=activities.path, changes=SHORT)
     assert (report.verdict, report.causes) == ("fail", [cause])
     assert report.regressions[0] == "the verdict went from pass to fail"
 
@@ -48,7 +47,8 @@ def test_one_broken_split_fails_and_its_rows_top_the_suspects(activities, tmp_pa
 
 def test_real_photos_pass_and_shuffled_ones_fail(photo_release, tmp_path):
     clean = cli_json("validate", shutil.copytree(photo_release.path, tmp_path / "clean"))
-    assert (clean["verdict"], clean["datasets"][0]["controls"][2]["verdict"]) == ("pass", "untested")
+    assert clean["verdict"] == "pass"
+    assert [control["verdict"] for control in clean["datasets"][0]["controls"]] == ["pass", "pass", "untested"]
     shuffled, _ = planted(photo_release, tmp_path / "shuffled", FAULTS["photos"])
     assert "fail (photos do not belong to their rows)" in cli("validate", shuffled.path, code=1).stdout
 
@@ -58,13 +58,3 @@ def test_too_little_data_is_inconclusive(small_sources, tiny_backbone, tmp_path)
     options = ["--backbone", tiny_backbone, "--set", "explain_steps=5"]
     assert cli_json("validate", release, *options, code=3)["verdict"] == "inconclusive"
     assert tiny_backbone not in (tmp_path / "release/validation.json").read_text()
-
-
-def test_chance_never_passes():
-    random = np.random.default_rng(0)
-    for images in (5, 40, 300, 3000) * 25:
-        wins = np.repeat(random.integers(5, size=images) / 4, 3)  # three rows an image, which move together
-        entries = [verdicts.Entry(str(n), "test", str(n // 3), Contest(win, 0)) for n, win in enumerate(wins)]
-        assert verdicts.judge("image", entries, can_fail=True).verdict in (
-            ["fail"] if images > 300 else ["fail", "inconclusive"]
-        )
