@@ -88,7 +88,8 @@ def write_documents(
     generated_card = render_card(manifest, publication)
     card = with_edits(generated_card, edits) if edits else generated_card
     files = {path: manifest.files[path] for path in manifest.shard_paths}
-    for name, content in ((CARD, card.encode()), (CROISSANT, render_croissant(manifest))):
+    croissant = render_croissant(manifest, publication.get("files_url") if publication else None)
+    for name, content in ((CARD, card.encode()), (CROISSANT, croissant)):
         write_file(root / name, content)
         files[name] = FileEntry(hashlib.sha256(content).hexdigest(), len(content))
     finished = msgspec.structs.replace(manifest, files=files, generated_card=generated_card)
