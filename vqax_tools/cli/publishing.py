@@ -1,7 +1,7 @@
 """Commands that ship releases, and fetch them."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,6 +9,9 @@ from vqax_tools.cli.options import Json, PhotosOption, ReleaseArgument, app
 from vqax_tools.cli.output import note_lines, report
 from vqax_tools.errors import counted
 from vqax_tools.io.text_tables import render_table
+
+if TYPE_CHECKING:
+    from vqax_tools.publish import PublishReport
 
 _Address = Annotated[str, typer.Argument(help="hf://ORG/NAME or s3://BUCKET/PREFIX.")]
 _Tag = Annotated[str, typer.Option(help="The version's name, such as v1.0.")]
@@ -21,6 +24,12 @@ def publish(
     tag: _Tag,
     public: Annotated[bool, typer.Option("--public", help="Let anyone read it. Photos are then left out.")] = False,
     include_photos: Annotated[bool, typer.Option("--include-photos", help="Keep them in a public release.")] = False,
+    keep_photo_names: Annotated[
+        bool, typer.Option("--keep-photo-names", help="Publish the file names of your own photos.")
+    ] = False,
+    keep_photo_metadata: Annotated[
+        bool, typer.Option("--keep-photo-metadata", help="Publish the photos' EXIF, such as GPS and owner.")
+    ] = False,
     unvalidated: Annotated[bool, typer.Option("--unvalidated", help="Skip validation; the card says so.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would go out.")] = False,
     photos: PhotosOption = None,
@@ -42,20 +51,34 @@ def publish(
         tag,
         public=public,
         include_photos=include_photos,
+        keep_photo_names=keep_photo_names,
+        keep_photo_metadata=keep_photo_metadata,
         unvalidated=unvalidated,
         dry_run=dry_run,
         validator=validator,
     )
-    photos_are = "with photos" if result.photos_included else "without photos"
-    proof = (
-        "validated" if result.validated else "still to be validated" if dry_run and not unvalidated else "unvalidated"
-    )
-    details = [
-        render_table(("File", "Bytes"), [*result.files.items(), ("total", sum(result.files.values()))]),
-        render_table(("Licence of the photos", "Photos"), list(result.image_licenses.items())),
+    tables = _dry_run_tables(result) if dry_run else []
+    summary = _summary(result, will_be_validated=dry_run and not unvalidated)
+    report(result, as_json, *tables, *note_lines(result.notes), summary)
+
+
+def _dry_run_tables(result: "PublishReport") -> list[str]:
+    sizes = [*result.files.items(), ("total", sum(result.files.values()))]
+    return [
+        render_table(("File", "Bytes"), sizes) + "\n",
+        render_table(("Licence of the photos", "Photos"), list(result.image_licenses.items())) + "\n",
     ]
-    summary = f"{result.outcome.capitalize()}: {target} at {tag}, {result.visibility}, {photos_are}, {proof}."
-    report(result, as_json, *(f"{table}\n" for table in details if dry_run), *note_lines(result.notes), summary)
+
+
+def _summary(result: "PublishReport", *, will_be_validated: bool) -> str:
+    photos = "with photos" if result.photos_included else "without photos"
+    if result.validated:
+        proof = "validated"
+    elif will_be_validated:
+        proof = "still to be validated"
+    else:
+        proof = "unvalidated"
+    return f"{result.outcome.capitalize()}: {result.target} at {result.tag}, {result.visibility}, {photos}, {proof}."
 
 
 @app.command()
@@ -71,4 +94,5 @@ def pull(
     from vqax_tools.pull import pull
 
     result = pull(source, tag, out, photos=photos or (), download=download)
-    report(result, as_json, f"Wrote {out}: {counted(result.rows, 'row')}, verified (digest {result.digest[:12]}).")
+    summary = f"Wrote {out}: {counted(result.rows, 'row')}, verified (digest {result.digest[:12]})."
+    report(result, as_json, *note_lines(result.notes), summary)

@@ -1,100 +1,127 @@
-"""What goes out: a release's shards, with or without pixels, and documents that describe this publication."""
+"""What goes out: a release's shards, less what stays at home, and documents that describe this publication."""
 
-import copy
-import re
-from collections.abc import Mapping
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-import msgspec
-import pyarrow.compute as pc
+from msgspec.structs import replace
 
-from vqax_tools.errors import VqaxError
+from vqax_tools.errors import counted
 from vqax_tools.io.atomic import write_file
 from vqax_tools.io.decoding import readable_json
+from vqax_tools.publish.outgoing_shards import Changes, changed_shards, write_outgoing_part
+from vqax_tools.publish.private_text import refuse_private_document
+from vqax_tools.publish.record import RECORD, Record, pulled_record
 from vqax_tools.release.card_edits import card_edits
-from vqax_tools.release.manifest import CARD, CROISSANT, MANIFEST, VALIDATION, Manifest
+from vqax_tools.release.manifest import CARD, MANIFEST, VALIDATION, FileEntry, Manifest
 from vqax_tools.release.read import Release
-from vqax_tools.release.shards import write_part
+from vqax_tools.release.validation import Validation
 from vqax_tools.release.write import finish_release, write_documents
-from vqax_tools.schema import TEXT_COLUMNS
 
-_PRIVATE = {
-    "an e-mail address": r"[\w.+-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}",
-    "an access token": r"\bhf_[A-Za-z0-9]{30,}|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|\beyJ[\w-]{10,}\.eyJ|://[^/\s:]+:[^/\s]+@",
-    "a local path": r"(?:^|[\s\"'(=])(?:/(?:home|Users|root|tmp|mnt|var|data)/\S|(?:/[\w.-]+){3}|[A-Za-z]:\\\w|~/\w)|file://",
-}
-_FREE_TEXT = [name for name in TEXT_COLUMNS if name not in ("image_sha256", "width", "height", "extra")]
+
+class Destination(NamedTuple):
+    """What the documents say about where they are published."""
+
+    target: str
+    repo: str | None
+    tag: str
+    files_url: str | None
 
 
 @dataclass(frozen=True)
 class Package:
+    """A release folder in scratch space. Its shards may be lent by `source`, which must stay open."""
+
+    folder: Path
     manifest: Manifest
-    files: dict[str, Path]
-    """By their path in the publication."""
+    source: Release
+    notes: list[str]
+    """What was removed."""
 
     @property
-    def has_pixels(self) -> bool:
+    def files(self) -> dict[str, Path]:
+        """By their path in the publication, with the manifest last."""
+        report = [VALIDATION] if (self.folder / VALIDATION).exists() else []
+        return {path: self.folder / path for path in [*self.manifest.files, *report, MANIFEST]}
+
+    @property
+    def has_photos(self) -> bool:
         return any(part.embedded for part in self.manifest.parts)
 
-
-def pack(release: Release, scratch: Path, publication: Mapping[str, Any], *, strip_photos: bool) -> Package:
-    _refuse_private_text(release)
-    original = release
-    if strip_photos and any(part.embedded for part in release.parts()):
-        release = _linked(release, scratch)
-    manifest = copy.deepcopy(release.manifest)
-    for part in manifest.parts:
-        part.rejected = []  # reasons can quote a local file or a mirror; the findings keep the ids
-    manifest = write_documents(scratch, manifest, publication=publication, edits=card_edits(original))
-    documents = [CARD, CROISSANT, MANIFEST]
-    if publication["validation"]:
-        write_file(scratch / VALIDATION, readable_json(publication["validation"]))
-        documents.append(VALIDATION)
-    for name in documents:
-        for what, pattern in _PRIVATE.items():
-            if found := re.search(pattern, (scratch / name).read_text(encoding="utf-8")):
-                raise VqaxError(f"{name} would hold {what} ({found[0][:12]}...). Rename the source that it is from.")
-    files = {path: scratch / path for path in manifest.shard_paths}
-    for path, file in files.items():
-        if not file.exists():
-            release.shard(path).lend_as(file)
-    return Package(manifest, files | {name: scratch / name for name in documents})
+    @property
+    def card(self) -> str:
+        return (self.folder / CARD).read_bytes().decode()
 
 
-def _linked(release: Release, scratch: Path) -> Release:
-    parts = []
-    for part in release.parts():
-        if part.embedded:
-            rows = release.rows(part.dataset, part.split, (*TEXT_COLUMNS, "masks"))
-            shards = write_part(
-                scratch, release.info(part.dataset), part.split, rows, embedded=False, list_feature=part.list_feature
-            ).shards
-            part = msgspec.structs.replace(part, embedded=False, shards=shards)
-        else:
-            for shard in part.shards:
-                release.shard(shard.path).save_as(scratch / shard.path)
-        parts.append(part)
-    return finish_release(
-        scratch, release.manifest.datasets, parts, generated=release.manifest.generated, linked_from=release.digest
+def pack(
+    release: Release, changes: Changes, validation: Validation | None, destination: Destination, folder: Path
+) -> Package:
+    """Fill the empty `folder`. `validation` is the report that the release passed, if any."""
+    manifest = _pack_shards(release, changes, folder)
+    if manifest.digest != release.digest:
+        # This binds the report to the publication. The release may itself be one that was pulled.
+        origin = validation.digest if validation else release.manifest.linked_from or release.digest
+        manifest = replace(manifest, linked_from=origin)
+    if validation:
+        validation = changes.renaming.validation(validation)
+        write_file(folder / VALIDATION, readable_json(validation))
+
+    notes = _removal_notes(changes)
+    publication = {**destination._asdict(), "validation": validation, "notes": notes}
+    edits = card_edits(release)
+    manifest = write_documents(folder, manifest, publication=publication, edits=edits)
+    record = Record(
+        edited_card=(folder / CARD).read_bytes().decode() if edits else None,
+        original_photos=pulled_record(release).original_photos | changes.stripped if changes.with_photos else {},
     )
+    if record != Record():
+        manifest = with_document(folder, manifest, RECORD, readable_json(record))
+
+    package = Package(folder, manifest, release, notes)
+    for path, file in package.files.items():
+        if path not in manifest.shard_paths:
+            refuse_private_document(path, file.read_bytes())
+    return package
 
 
-def _refuse_private_text(release: Release) -> None:
-    """People type and paste all sorts of things into an explanation."""
-    anything = "|".join(_PRIVATE.values())
-    for part in release.parts():
-        for batch in release.batches(part, _FREE_TEXT):
-            for name in _FREE_TEXT:
-                is_list = batch[name].type.num_fields
-                values = batch[name].flatten() if is_list else batch[name]
-                texts = values.unique()  # answers and their like repeat, and the pattern is slow
-                if hits := texts.filter(pc.match_substring_regex(texts, anything)).to_pylist():
-                    place = values.index(hits[0]).as_py()
-                    row = pc.list_parent_indices(batch[name])[place].as_py() if is_list else place
-                    what = next(what for what, pattern in _PRIVATE.items() if re.search(pattern, hits[0]))
-                    raise VqaxError(
-                        f"{release.path}, {part.name}, id {batch['id'][row]}: {name} holds {what}, which is never "
-                        "published. Remove it from the source and build again."
-                    )
+def with_document(folder: Path, manifest: Manifest, name: str, content: bytes) -> Manifest:
+    """Write a file into a release folder, and then a manifest that lists it, which is returned."""
+    write_file(folder / name, content)
+    entry = FileEntry(hashlib.sha256(content).hexdigest(), len(content))
+    manifest = replace(manifest, files=manifest.files | {name: entry})
+    write_file(folder / MANIFEST, manifest.encode())
+    return manifest
+
+
+def _pack_shards(release: Release, changes: Changes, folder: Path) -> Manifest:
+    manifest = release.manifest
+    # The reasons for rejecting a row can quote a local file or a mirror.
+    parts = [replace(changes.renaming.part(part), rejected=[]) for part in manifest.parts]
+    changed = changed_shards(release, changes)
+    if not changed:
+        for path in manifest.shard_paths:
+            release.shard(path).lend_as(folder / path)
+        return replace(manifest, parts=parts, findings=list(map(changes.renaming.finding, manifest.findings)))
+
+    parts = [write_outgoing_part(release, part, changes, changed, folder) for part in parts]
+    with finish_release(folder, manifest.datasets, parts, generated=manifest.generated) as rewritten:
+        new = rewritten.manifest
+    return replace(manifest, digest=new.digest, parts=new.parts, findings=new.findings, files=new.files)
+
+
+def _removal_notes(changes: Changes) -> list[str]:
+    notes = []
+    if changes.stripped:
+        notes.append(
+            f"Metadata such as EXIF and comments was removed from {counted(len(changes.stripped), 'photo')}. "
+            "Pixels, orientation and colour profiles are unchanged."
+        )
+    renamed = {photo.sha256 for photo in changes.renaming.photos}
+    if renamed:
+        photos = counted(len(renamed), "photo was", "photos were")
+        notes.append(f"{photos} renamed after the SHA-256 of the original file, since file names can be personal.")
+    if changes.renaming.changed_row_ids:
+        ids = counted(changes.renaming.changed_row_ids, "row id")
+        notes.append(f"The new name also took the place of the old one in {ids}.")
+    return notes

@@ -1,133 +1,247 @@
-"""S3: each tag is a release folder, `PREFIX/TAG/`, that counts as published once its manifest is there."""
+"""S3: each tag is a release folder, `PREFIX/TAG/`, that counts as published once its manifest is there.
 
-import base64
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+S3 has no commits. So a publisher first creates `TAG/.claim` with the content digest, which only one can do, and two
+never mix their rows under one tag. The same rows may always go on from there, even with another card or report.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import Any
 
-import boto3
-from botocore import UNSIGNED
-from botocore.config import Config
-from botocore.exceptions import ClientError
+from botocore import exceptions
+from botocore.exceptions import BotoCoreError, ClientError
 
-from vqax_tools.io.atomic import replacing_file
+from vqax_tools.errors import VqaxError, first_few
 from vqax_tools.io.files import file_sha256
 from vqax_tools.io.parallel import thread_map
 from vqax_tools.io.progress import progress_bar
-from vqax_tools.io.s3 import s3_client, split_address
+from vqax_tools.io.s3 import http_status, new_client, s3_client, split_address
 from vqax_tools.publish.package import Package
-from vqax_tools.publish.store import needs_public, tag_taken
-from vqax_tools.release.manifest import MANIFEST, Manifest, decode_manifest, is_manifest
+from vqax_tools.publish.record import RECORD
+from vqax_tools.publish.s3_folder import S3Folder
+from vqax_tools.publish.s3_privacy import open_paths, opening_notes, remove_probes, stranger_can_read
+from vqax_tools.publish.store import Delivery, Published, needs_public, release_among, tag_taken
+from vqax_tools.release.manifest import MANIFEST, VALIDATION, Manifest
 
-_CLAIM, _PROBE = ".claim", ".vqax-probe"
-_ABSENT = ("404", "NoSuchKey")
-_ALREADY_THERE = ("PreconditionFailed", "ConditionalRequestConflict")
-
-
-class _S3Store:
-    def __init__(self, client: Any, target: str, tag: str) -> None:
-        self._s3, self._target, self._tag = client, target, tag
-        self._bucket, self._prefix = split_address(target)
-        self._folder = f"{self._prefix}{tag}/"
-
-    def manifest(self) -> Manifest | None:
-        data = self._read(self._folder + MANIFEST)
-        return decode_manifest(data, f"{self._target}/{self._tag}/{MANIFEST}") if data else None
-
-    def admit(self, *, public: bool) -> bool:
-        """Who can read is up to the bucket's policy, which is never changed. So try reading as a stranger."""
-        self._s3.put_object(Bucket=self._bucket, Key=(key := self._prefix + _PROBE), Body=b"")
-        where = {"endpoint_url": self._s3.meta.endpoint_url, "region_name": self._s3.meta.region_name}
-        try:
-            boto3.Session().client("s3", config=Config(signature_version=UNSIGNED), **where).head_object(
-                Bucket=self._bucket, Key=key
-            )
-        except ClientError as error:
-            if error.response["ResponseMetadata"]["HTTPStatusCode"] >= 500:
-                raise
-            return False
-        if not public:
-            raise needs_public(self._target)
-        return True
-
-    def reveal(self) -> None:
-        """The bucket's policy is its owner's to change."""
-
-    def upload(self, package: Package) -> None:
-        self._claim(file_sha256(package.files[MANIFEST]).encode())
-        copies, known = self._shards_of_other_tags(), package.manifest.files
-        sizes = {path: file.stat().st_size for path, file in package.files.items()}
-
-        def send(path: str) -> int:
-            digest = known[path].sha256 if path in known else file_sha256(package.files[path])
-            checksum, key = base64.b64encode(bytes.fromhex(digest)).decode(), self._folder + path
-            if digest in copies and self._checksum(key) != checksum and self._checksum(copies[digest]) == checksum:
-                source = {"Bucket": self._bucket, "Key": copies[digest]}
-                self._s3.copy_object(Bucket=self._bucket, Key=key, CopySource=source, ChecksumAlgorithm="SHA256")
-            if self._checksum(key) != checksum:
-                with package.files[path].open("rb") as file:
-                    self._s3.put_object(Bucket=self._bucket, Key=key, Body=file, ChecksumSHA256=checksum)
-            return sizes[path]
-
-        with progress_bar("Uploading", sum(sizes.values()), in_bytes=True) as advance:
-            for size in thread_map(send, [path for path in package.files if path != MANIFEST], workers=8):
-                advance(size)
-            advance(send(MANIFEST))
-
-    def download(self, path: str, target: Path) -> bool:
-        if body := self._open(self._folder + path):
-            with replacing_file(target) as scratch, scratch.open("wb") as file:
-                shutil.copyfileobj(body, file, 1 << 20)
-        return body is not None
-
-    def _claim(self, fingerprint: bytes) -> None:
-        """Only one publisher can create the claim, so two never mix their files under one tag."""
-        first = self._s3.list_objects_v2(Bucket=self._bucket, Prefix=self._folder, MaxKeys=1).get("Contents")
-        try:
-            if not first:
-                self._s3.put_object(Bucket=self._bucket, Key=self._folder + _CLAIM, Body=fingerprint, IfNoneMatch="*")
-        except ClientError as error:
-            if error.response["Error"]["Code"] not in _ALREADY_THERE:
-                raise
-        if self._read(self._folder + _CLAIM) != fingerprint:
-            raise tag_taken(self._target, self._tag)
-
-    def _shards_of_other_tags(self) -> dict[str, str]:
-        """Keys by SHA-256, of files that the server can copy so that we need not send them."""
-        pages = self._s3.get_paginator("list_objects_v2").paginate(
-            Bucket=self._bucket, Prefix=self._prefix, Delimiter="/"
-        )
-        folders = [entry["Prefix"] for page in pages for entry in page.get("CommonPrefixes", ())]
-        found: dict[str, str] = {}
-        for folder, data in zip(
-            folders, thread_map(self._read, [f + MANIFEST for f in folders], workers=8), strict=True
-        ):
-            if data and is_manifest(data):
-                found |= {entry.sha256: folder + path for path, entry in decode_manifest(data, folder).files.items()}
-        return found
-
-    def _checksum(self, key: str) -> str | None:
-        head = self._unless_absent(self._s3.head_object, key, ChecksumMode="ENABLED")
-        return head and head.get("ChecksumSHA256")
-
-    def _open(self, key: str) -> Any:
-        return (found := self._unless_absent(self._s3.get_object, key)) and found["Body"]
-
-    def _read(self, key: str) -> bytes | None:
-        return body.read() if (body := self._open(key)) else None
-
-    def _unless_absent(self, request: Any, key: str, **options: str) -> Any:
-        try:
-            return request(Bucket=self._bucket, Key=key, **options)
-        except ClientError as error:
-            if error.response["Error"]["Code"] in _ABSENT:
-                return None
-            raise
+_CLAIM = ".claim"
+_TRANSFERS_AT_ONCE = 8
+_NETWORK_ERRORS = (exceptions.ConnectionError, exceptions.HTTPClientError)
 
 
 @contextmanager
-def s3_store(target: str, tag: str) -> Iterator[_S3Store]:
-    with s3_client(target) as client:
-        yield _S3Store(client, target, tag)
+def s3_store(address: str, *, only_reading: bool) -> Iterator["S3Store"]:
+    """Failures inside the block come out as `VqaxError`."""
+    with s3_client(address) as client:
+        yield S3Store(client, address, only_reading=only_reading)
+
+
+class S3Store:
+    """The `Store` of a prefix in a bucket."""
+
+    how_to_erase = "To erase them, delete those folders, and their older versions if the bucket keeps any."
+
+    def __init__(self, client: Any, address: str, *, only_reading: bool) -> None:
+        self.address = address
+        self._client = client
+        self._only_reading = only_reading
+        self._bucket, self._prefix = split_address(address)
+
+    @cached_property
+    def _stranger(self) -> Any:
+        return new_client(anonymous=True)
+
+    def _folder(self, tag: str) -> S3Folder:
+        return S3Folder(self._client, self._bucket, f"{self._prefix}{tag}/")
+
+    # Reading
+
+    def tags(self) -> list[str]:
+        paginator = self._client.get_paginator("list_objects_v2")
+        tags = []
+        for page in paginator.paginate(Bucket=self._bucket, Prefix=self._prefix, Delimiter="/"):
+            for entry in page.get("CommonPrefixes", []):
+                tags.append(entry["Prefix"].removeprefix(self._prefix).removesuffix("/"))
+        return tags
+
+    def published(self, tag: str) -> Published | None:
+        if self._only_reading:
+            return self._published_for_reader(tag)
+        return release_among(self._folder(tag))
+
+    def _published_for_reader(self, tag: str) -> Published | None:
+        """A public release is open to those who sign nothing, while credentials for elsewhere may be turned away."""
+        prefix = f"{self._prefix}{tag}/"
+        credentials_error = None
+        try:
+            published = release_among(S3Folder(self._client, self._bucket, prefix, only_reading=True))
+            if published:
+                return published
+        except (ClientError, BotoCoreError) as error:
+            if not _may_be_about_credentials(error):
+                raise
+            credentials_error = error
+        published = release_among(S3Folder(self._stranger, self._bucket, prefix, only_reading=True))
+        if not published and credentials_error:
+            raise credentials_error
+        return published
+
+    def files_url(self, tag: str) -> str:
+        location = {"Bucket": self._bucket, "Key": f"{self._prefix}{tag}/"}
+        with suppress(ClientError):
+            self._stranger.head_object(**location)  # whatever the answer, the client learns the bucket's region
+        url = self._stranger.generate_presigned_url("get_object", Params=location)  # a stranger's has no signature
+        return url.partition("?")[0]
+
+    def _other_releases(self, tag: str) -> dict[str, Manifest]:
+        """By their tag. What we may not read, or cannot, is passed over."""
+
+        def manifest_of(other_tag: str) -> Manifest | None:
+            folder = S3Folder(self._client, self._bucket, f"{self._prefix}{other_tag}/", only_reading=True)
+            try:
+                published = release_among(folder)
+            except VqaxError:
+                return None
+            return published.manifest if published else None
+
+        other_tags = [other for other in self.tags() if other != tag]
+        manifests = thread_map(manifest_of, other_tags, workers=_TRANSFERS_AT_ONCE)
+        return {other: manifest for other, manifest in zip(other_tags, manifests, strict=True) if manifest}
+
+    # Writing
+
+    def send(self, package: Package, tag: str, *, public: bool) -> Delivery:
+        folder = self._folder(tag)
+        paths = list(package.files)
+        others = self._other_releases(tag)
+        is_new_claim = self._claim(folder, tag, package.manifest.digest)
+        try:
+            delivery = self._visibility(folder, paths, others, public=public)
+        except BaseException:
+            remove_probes(folder, paths)
+            if is_new_claim:
+                with suppress(ClientError, BotoCoreError):
+                    folder.discard(_CLAIM)
+            raise
+
+        shards = package.manifest.shard_paths
+        self._upload(package, folder, shards, others)
+        if folder.read(MANIFEST):  # someone else has sent the same rows meanwhile, and their documents must stay
+            return delivery._replace(notes=[*delivery.notes, f"Someone else completed {tag}, with their own card."])
+        for path, size in folder.sizes().items():
+            is_leftover = path in (VALIDATION, RECORD) or (size == 0 and path.endswith(".parquet"))
+            if is_leftover and path not in paths:  # from an interrupted run
+                folder.discard(path)
+        self._upload(package, folder, [path for path in paths if path not in shards and path != MANIFEST], {})
+        self._upload(package, folder, [MANIFEST], {})
+        return delivery
+
+    def confirm(self, package: Package, tag: str, earlier: Published, *, public: bool) -> Delivery:
+        folder = self._folder(tag)
+        others = self._other_releases(tag)
+        lost = _lost_files(folder, earlier.manifest)
+        different = [path for path in lost if package.manifest.files.get(path) != earlier.manifest.files[path]]
+        if different:
+            raise VqaxError(
+                f"{folder.label} has lost {first_few(different)}, and what this release would send in its place "
+                "is not the same. Publish under a new tag."
+            )
+        try:
+            delivery = self._visibility(folder, [*earlier.manifest.files, MANIFEST], others, public=public)
+        except BaseException:
+            remove_probes(folder, lost)
+            raise
+        if not lost:
+            return delivery
+        self._upload(package, folder, lost, others)
+        note = f"Sent again what was missing or damaged: {first_few(lost)}."
+        return Delivery(delivery.is_public, [note, *delivery.notes], was_mended=True)
+
+    def _claim(self, folder: S3Folder, tag: str, digest: str) -> bool:
+        """Make sure that the tag is for these rows. Returns False if an interrupted run had claimed it for them."""
+        is_vacant = not any(folder.sizes().values())  # consoles show an empty object as a folder
+        if is_vacant and folder.create(_CLAIM, digest.encode()):
+            return True
+        claim = folder.read(_CLAIM)
+        if claim == digest.encode():
+            return False
+        if claim and not folder.read(MANIFEST):
+            raise VqaxError(
+                f"{folder.label} holds an unfinished publication of other content. Choose a new tag or, if nobody "
+                "is still uploading, delete that folder."
+            )
+        raise tag_taken(self.address, tag)
+
+    def _visibility(
+        self, folder: S3Folder, paths: Sequence[str], others: dict[str, Manifest], *, public: bool
+    ) -> Delivery:
+        """Find out who can read these paths, and refuse if that is more than was asked for."""
+        readable = open_paths(self._stranger, folder, paths)
+        if not public:
+            if readable:
+                raise needs_public(folder.label + readable[0])
+            return Delivery(is_public=False, notes=[])
+
+        exposed_tags = []
+        closed_tags = []
+        for tag, manifest in others.items():
+            with_photos = [shard.path for part in manifest.parts if part.embedded for shard in part.shards]
+            if not with_photos:
+                continue
+            present = self._folder(tag).sizes()
+            if any(
+                stranger_can_read(self._stranger, self._folder(tag), path) for path in with_photos if path in present
+            ):
+                exposed_tags.append(tag)
+            else:
+                closed_tags.append(tag)
+        notes = opening_notes(folder, [path for path in paths if path not in readable], closed_tags)
+        if exposed_tags:
+            notes.append(f"Anyone can read the photos of {first_few(exposed_tags, 20)} in {self.address}.")
+        return Delivery(is_public=bool(readable), notes=notes)
+
+    def _upload(self, package: Package, folder: S3Folder, paths: Sequence[str], others: dict[str, Manifest]) -> None:
+        """Send the files that are not there yet. Those that one of the `others` has are copied on the server."""
+        files = package.files
+        copy_by_digest = {}
+        for tag, manifest in others.items():
+            for path, entry in manifest.files.items():
+                copy_by_digest[entry.sha256] = (self._folder(tag), path)
+
+        def send(path: str) -> int:
+            entry = package.manifest.files.get(path)
+            digest = entry.sha256 if entry else file_sha256(files[path])
+            if digest in copy_by_digest and folder.sha256(path) != digest:
+                source, source_path = copy_by_digest[digest]
+                if source.sha256(source_path) == digest:
+                    folder.copy(path, source, source_path)
+            if folder.sha256(path) != digest:
+                with files[path].open("rb") as file:
+                    folder.upload(path, file, digest)
+            return files[path].stat().st_size
+
+        total = sum(files[path].stat().st_size for path in paths)
+        with progress_bar("Uploading", total, in_bytes=True) as advance:
+            for size in thread_map(send, paths, workers=_TRANSFERS_AT_ONCE):
+                advance(size)
+
+
+def _lost_files(folder: S3Folder, manifest: Manifest) -> list[str]:
+    """Those that are missing or damaged. On a server that keeps no digests, the size has to do."""
+    sizes = folder.sizes()
+    keeps_digests = folder.sha256(MANIFEST) is not None
+
+    def is_lost(path: str) -> bool:
+        entry = manifest.files[path]
+        if sizes.get(path) != entry.size:
+            return True
+        return keeps_digests and folder.sha256(path) != entry.sha256
+
+    verdicts = thread_map(is_lost, manifest.files, workers=_TRANSFERS_AT_ONCE)
+    return [path for path, lost in zip(manifest.files, verdicts, strict=True) if lost]
+
+
+def _may_be_about_credentials(error: Exception) -> bool:
+    if isinstance(error, ClientError):
+        return http_status(error) in (400, 401, 403)
+    return not isinstance(error, _NETWORK_ERRORS)

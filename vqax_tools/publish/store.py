@@ -1,59 +1,85 @@
 """What the Hub and S3 have in common."""
 
-import re
-from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from vqax_tools.errors import VqaxError
 from vqax_tools.publish.package import Package
-from vqax_tools.release.manifest import Manifest
+from vqax_tools.publish.record import RECORD, Record, decode_record
+from vqax_tools.release.manifest import MANIFEST, Manifest, decode_manifest, is_manifest
+
+
+class RemoteFiles(Protocol):
+    """The files of one tag or commit."""
+
+    label: str
+    """For messages."""
+
+    def read(self, path: str) -> bytes | None:
+        """A small file, or None if there is no such file."""
+
+    def read_range(self, path: str, start: int, end: int) -> bytes:
+        """The bytes from `start` up to, but not including, `end`."""
+
+    def download(self, path: str, target: Path) -> bool:
+        """Returns False if there is no such file."""
+
+
+class Published(NamedTuple):
+    """A release at a store."""
+
+    manifest: Manifest
+    files: RemoteFiles
+
+    def record(self) -> Record:
+        content = self.files.read(RECORD) if RECORD in self.manifest.files else None
+        return decode_record(content, f"{self.files.label}: {RECORD}")
+
+
+class Delivery(NamedTuple):
+    """How things stand after a store has taken a package."""
+
+    is_public: bool
+    notes: list[str]
+    was_mended: bool = False
+    """Whether files that an earlier publication under the tag had lost were sent again."""
 
 
 class Store(Protocol):
-    """One tag at one address."""
+    """One address, with all its tags."""
 
-    def manifest(self) -> Manifest | None:
-        """Of what is published under the tag, if anything is."""
+    address: str
+    """As it is called now. A repository may have been renamed."""
+    how_to_erase: str
+    """A sentence on getting rid of the content of earlier tags for good."""
 
-    def admit(self, *, public: bool) -> bool:
-        """Make the place ready, and refuse it if it is more open than asked for. Returns whether it will be public."""
+    def tags(self) -> list[str]:
+        """All tags, whether or not they are releases."""
 
-    def reveal(self) -> None:
-        """Open the place, if `admit` was asked to."""
+    def published(self, tag: str) -> Published | None:
+        """The release under `tag`, if there is one."""
 
-    def upload(self, package: Package) -> None:
-        """Publish and tag, sending only what is not there yet."""
+    def files_url(self, tag: str) -> str:
+        """The web address below which the files of `tag` are served, ending in a slash."""
 
-    def download(self, path: str, target: Path) -> bool:
-        """False if the tag has no such file."""
+    def send(self, package: Package, tag: str, *, public: bool) -> Delivery:
+        """Publish under a new tag, sending only what is lacking. A place more open than asked for is refused."""
 
-
-def parse_target(target: str, tag: str) -> str | None:
-    """Check both, and return the name of the Hub repository, or None for S3."""
-    if not re.fullmatch(r"[A-Za-z0-9](?:[\w.-]{0,98}[A-Za-z0-9])?", tag, re.ASCII) or ".." in tag or tag == "main":
-        raise VqaxError(f"{tag!r} cannot be a tag. Use letters, digits, dots and dashes, as in v1.0.")
-    if match := re.fullmatch(r"hf://(?:datasets/)?([\w.-]+/[\w.-]+)/?", target, re.ASCII):
-        return match[1]
-    if not re.fullmatch(r"s3://[\w.-]+(/[\w./=-]*)?", target):
-        raise VqaxError(f"{target} is neither hf://ORG/NAME nor s3://BUCKET/PREFIX, in letters, digits and ._-=")
-    return None
+    def confirm(self, package: Package, tag: str, earlier: Published, *, public: bool) -> Delivery:
+        """`send` for a tag that has the package's rows already: see that it is whole, and as open as asked for."""
 
 
-def open_store(target: str, tag: str) -> AbstractContextManager[Store]:
-    """Failures inside the block come out as `VqaxError`."""
-    if repo := parse_target(target, tag):
-        from vqax_tools.publish.hub import hub_store
-
-        return hub_store(repo, tag)
-    from vqax_tools.publish.s3 import s3_store
-
-    return s3_store(target, tag)
+def release_among(files: RemoteFiles) -> Published | None:
+    """The release that these files are, unless they have no manifest of ours."""
+    content = files.read(MANIFEST)
+    if content is None or not is_manifest(content):
+        return None
+    return Published(decode_manifest(content, f"{files.label}: {MANIFEST}"), files)
 
 
-def tag_taken(target: str, tag: str) -> VqaxError:
-    return VqaxError(f"{target} already has the tag {tag} for other content. A tag is never moved: choose a new one.")
+def tag_taken(address: str, tag: str) -> VqaxError:
+    return VqaxError(f"{address} already has the tag {tag} for other content. A tag is never moved: choose a new one.")
 
 
-def needs_public(target: str) -> VqaxError:
-    return VqaxError(f"{target} can be read by anyone. Add --public to publish there, or choose a private place.")
+def needs_public(place: str) -> VqaxError:
+    return VqaxError(f"{place} can be read by anyone. Add --public to publish there, or choose a private place.")
