@@ -25,22 +25,24 @@ def real_test_split(folder):
     return Release(build(folder / "release", splits=["test"], sources=[SHARED / "vqax", folder / "photos"]).out)
 
 
-if __name__ == "__main__":
+def main():
     with tempfile.TemporaryDirectory() as scratch, running_hub() as hub:
+
+        def empty_the_hub():
+            hub.repos.clear()
+            hub.blobs.clear()
+
         release = with_report(real_test_split(Path(scratch)))
-        options = {
-            "env": os.environ | hub.variables | {"HF_HOME": scratch},
-            "before": lambda: (hub.repos.clear(), hub.blobs.clear()),
-        }
-        run(
-            [sys.executable, "-c", PUSH, release.path], repeats=1, **options
-        )  # so that loading is cached, and not counted
-        theirs = run([sys.executable, "-c", PUSH, release.path], **options)
+        # Without Xet, since unpacking its uploads in the stand-in would take most of the time on both sides.
+        options = {"env": os.environ | hub.variables | {"HF_HOME": scratch}, "before": empty_the_hub}
+        push_to_hub = [sys.executable, "-c", PUSH, release.path]
+        run(push_to_hub, repeats=1, **options)  # so that loading is cached, and not counted
+        theirs = run(push_to_hub, **options)
         ours = run([*CLI, "publish", release.path, "hf://lab/ours", "--tag", "v1"], **options)
-    row = (
-        f"{sum(f.size for f in release.manifest.files.values()) / 1e6:.0f} MB",
-        *theirs,
-        *ours,
-        theirs.seconds / ours.seconds,
-    )
+    megabytes = sum(entry.size for entry in release.manifest.files.values()) / 1e6
+    row = (f"{megabytes:.0f} MB", *theirs, *ours, theirs.seconds / ours.seconds)
     print(render_table(["Release", "push_to_hub, s", "MiB", "Ours, s", "MiB", "Ratio"], [row], "markdown"))
+
+
+if __name__ == "__main__":
+    main()

@@ -23,7 +23,7 @@ def second(small_release, tmp_path):
     return with_report(rewrite(small_release, tmp_path / "second", change))
 
 
-@pytest.fixture(params=["hub", pytest.param("s3", marks=pytest.mark.slow)])
+@pytest.fixture(params=["hub", "s3"])
 def target(request):
     if request.param == "hub":
         request.getfixturevalue("hub")

@@ -14,6 +14,8 @@ from vqax_tools.errors import VqaxError
 from vqax_tools.publish import publish
 from vqax_tools.pull import pull
 
+pytestmark = pytest.mark.slow
+
 LOAD = """
 import datasets
 datasets.config.USE_PARQUET_EXPORT = False
@@ -24,7 +26,6 @@ print(len(rows), rows[0]["image"].size, len(streamed["masks"]), len(load_dataset
 SHARD = "vqa-x/train-00000.parquet"
 
 
-@pytest.mark.slow
 def test_hub_gets_one_commit_and_only_what_changed(first, second, hub):
     publish(first, REPO, "v1")
     example = re.search(r"```python\n(.*?)```", hub.files(NAME)["README.md"].decode(), re.DOTALL)[1]
@@ -115,7 +116,6 @@ def test_photos_keep_it_closed_whatever_their_manifest_says(request, first, hub,
 # Failures
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("fault", [500, "drop", "lose reply"])
 def test_a_failure_at_any_request_leaves_all_or_nothing_and_resumes(first, hub, no_pauses, fault):
     publish(first, REPO, "v1")

@@ -8,6 +8,8 @@ from vqax_tools.publish import publish
 from vqax_tools.pull import pull
 from vqax_tools.release.check import check
 
+pytestmark = pytest.mark.slow
+
 
 def card(hub):
     return hub.files(NAME)["README.md"].decode()

@@ -16,8 +16,9 @@ from vqax_tools.release.read import Release
 from vqax_tools.release.validation import current_validation
 from vqax_tools.schema import Column
 
+pytestmark = pytest.mark.slow
 
-@pytest.mark.slow
+
 def test_publish_then_pull_and_a_tag_never_moves(first, second, target, tmp_path):
     assert publish(first, target, "v1").outcome == "published"
     again = publish(first, target, "v1")
@@ -48,7 +49,6 @@ def test_only_a_passing_report_for_this_digest_lets_it_out(first, second, hub):
     assert not publish(with_report(first), REPO, "v1").validated  # the tag keeps the card that it has
 
 
-@pytest.mark.slow
 def test_a_dry_run_shows_what_would_go_out(first, hub):
     printed = cli("publish", first.path, REPO, "--tag", "v1", "--dry-run", "--public").stdout
     assert all(words in printed for words in ("vqa-x/train-00000.parquet", "not stated", "public, without photos"))

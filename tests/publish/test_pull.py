@@ -13,8 +13,9 @@ from vqax_tools.release.check import check
 from vqax_tools.release.read import Release
 from vqax_tools.release.validation import current_validation
 
+pytestmark = pytest.mark.slow
 
-@pytest.mark.slow
+
 def test_public_release_has_no_pixels_and_its_card_joins_them_back(first, small_sources, target, tmp_path):
     add_to_card(first.path, "Our own words.")
     assert not publish(first, target, "v1", public=True).photos_included
@@ -62,7 +63,6 @@ def test_photos_that_are_not_needed_are_said_to_be_ignored(first, hub, small_sou
     assert "were ignored" in report.notes[0]
 
 
-@pytest.mark.slow
 def test_photos_that_nothing_vouches_for_do_not_inherit_the_validation(small_sources, hub, tmp_path):
     text_only = shutil.copytree(small_sources, tmp_path / "text", ignore=shutil.ignore_patterns("*.jpg", "*.npy"))
     linked = with_report(Release(build(tmp_path / "linked", sources=[text_only], images="link").out))

@@ -8,6 +8,8 @@ from vqax_tools.publish.removed_photos import tags_holding
 from vqax_tools.publish.targets import open_store
 from vqax_tools.release.read import Release
 
+pytestmark = pytest.mark.slow
+
 KEPT = photo(1)
 WITH_METADATA = photo(2)
 PLAIN = photo(3, owner=None)
@@ -46,7 +48,7 @@ def test_version_1_publications_are_searched(request, target):
     assert holding(target, KEPT) == []
 
 
-@pytest.mark.parametrize("server", ["hub", pytest.param("proxy", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("server", ["hub", "proxy"])
 def test_the_photos_themselves_are_not_downloaded(request, server, tmp_path):
     counter = request.getfixturevalue(server)
     target = REPO if server == "hub" else f"s3://{request.getfixturevalue('bucket')}"

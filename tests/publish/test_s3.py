@@ -50,6 +50,13 @@ def test_a_lost_shard_is_mended(first, bucket, tmp_path, harm):
     assert publish(first, f"s3://{bucket}", "v1").outcome == "unchanged"
 
 
+def test_a_lost_report_is_mended(first, bucket):
+    publish(first, f"s3://{bucket}", "v1")
+    s3().delete_object(Bucket=bucket, Key="v1/validation.json")
+    report = publish(first, f"s3://{bucket}", "v1")
+    assert (report.outcome, report.validated) == ("mended", True)
+
+
 def test_an_empty_folder_is_free_and_one_with_files_is_not(first, bucket):
     s3().put_object(Bucket=bucket, Key="v1/", Body=b"")
     assert publish(first, f"s3://{bucket}", "v1").outcome == "published"

@@ -70,7 +70,10 @@ class Xet:
                 terms.append(Term(_hash_text(xorb), length, first_chunk, end_chunk))
             if any(term.xorb not in self.xorbs for term in terms):
                 return Reply(400)
-            for _ in range(count * bool(flags & _HAS_VERIFICATION) + bool(flags & _HAS_SHA256)):
+            if flags & _HAS_VERIFICATION:
+                for _ in terms:
+                    next(entries)
+            if flags & _HAS_SHA256:
                 next(entries)
             content = b"".join(_unpack(chunk) for term in terms for chunk in self._chunks(term))
             self.keep(content)

@@ -8,6 +8,7 @@ spread: in row ids, findings, sources and the validation report. Questions, answ
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -45,6 +46,16 @@ class _PrivatePhoto(NamedTuple):
         return sorted(names - {""}, key=lambda name: (-len(name), name))
 
     @property
+    def replacements(self) -> dict[str, str]:
+        """New names by old ones, for texts. There, a plain word or a small number may well mean something else."""
+        replacements = {self.image_file: self.new_file}
+        for name in self.old_names:
+            is_plain_word = name.isalpha() and name.islower()
+            if len(name) >= _MIN_DISTINCTIVE_LENGTH and not is_plain_word:
+                replacements.setdefault(name, self.new_id)
+        return replacements
+
+    @property
     def _base_name(self) -> str:
         return self.image_file.replace("\\", "/").rpartition("/")[2]
 
@@ -65,13 +76,25 @@ class Renaming:
     withheld_ids: frozenset[str] = frozenset()
     """Those of rejected rows. Their photos are unknown, so we cannot tell whether they are made from a name."""
 
-    @property
+    @cached_property
     def photos(self) -> set[_PrivatePhoto]:
-        return {row.photo for rows in self.rows.values() for row in rows.values()}
+        photos: set[_PrivatePhoto] = set()
+        for rows in self.rows.values():
+            photos.update(row.photo for row in rows.values())
+        return photos
+
+    @cached_property
+    def _replacements(self) -> dict[str, str]:
+        """Those of all photos. Longer names come first, so that IMG_10 is not taken for IMG_1."""
+        pairs = [pair for photo in self.photos for pair in photo.replacements.items()]
+        return dict(sorted(pairs, key=lambda pair: (-len(pair[0]), pair)))
 
     @property
     def changed_row_ids(self) -> int:
-        return sum(row.new_id != old_id for rows in self.rows.values() for old_id, row in rows.items())
+        count = 0
+        for rows in self.rows.values():
+            count += sum(row.new_id != old_id for old_id, row in rows.items())
+        return count
 
     def row(self, part: Part, row: Row) -> Row:
         """The row as it goes out. If nothing in it is renamed, that is the very same object."""
@@ -87,24 +110,22 @@ class Renaming:
             image_id=photo.new_id,
             image_file=photo.new_file,
             image_url=None,  # it would end in the name
-            video_id=_without_name(row.video_id, photo),
-            extra={column: _without_name(value, photo) for column, value in row.extra.items()},
+            video_id=_replaced(row.video_id, photo.replacements),
+            extra={column: _replaced(value, photo.replacements) for column, value in row.extra.items()},
         )
 
     def part(self, part: Part) -> Part:
         """The manifest's entry for a split, with its findings and sources renamed."""
         findings = [self.finding(finding) for finding in part.findings]
-        renamed_rows = self.rows.get(part.name)
-        if not renamed_rows:
+        if part.name not in self.rows:
             return replace(part, findings=findings)
-        photos = sorted({row.photo for row in renamed_rows.values()})
         # The digest of all photos, or of all masks, covers their names, and so would confirm a guess at one.
         files = [source for source in part.sources if source.name not in ("photos", "masks")]
-        sources = [replace(source, name=_without_names(source.name, photos)) for source in files]
+        sources = [replace(source, name=_replaced(source.name, self._replacements)) for source in files]
         return replace(part, findings=findings, sources=sources)
 
     def finding(self, finding: Finding) -> Finding:
-        message = _without_names(finding.message, sorted(self.photos))
+        message = _replaced(finding.message, self._replacements)
         ids = [self.new_ids.get(old_id, old_id) for old_id in finding.ids if old_id not in self.withheld_ids]
         return replace(finding, message=message, ids=ids)
 
@@ -219,20 +240,11 @@ def _free_id(wanted: str, old_id: str, owner_of_id: dict[str, str]) -> str:
     return new_id
 
 
-def _without_name(value: Any, photo: _PrivatePhoto) -> Any:
-    """Replace the name in a text, or a list of them. A name that is a plain word or a small number may mean that."""
+def _replaced(value: Any, replacements: dict[str, str]) -> Any:
+    """Replace names in a text, or in a list of texts. Any other value stays as it is."""
     if isinstance(value, list):
-        return [_without_name(item, photo) for item in value]
-    if not isinstance(value, str):
-        return value
-    value = value.replace(photo.image_file, photo.new_file)
-    for name in photo.old_names:
-        if len(name) >= _MIN_DISTINCTIVE_LENGTH and not (name.isalpha() and name.islower()):
-            value = value.replace(name, photo.new_id)
+        return [_replaced(item, replacements) for item in value]
+    if isinstance(value, str):
+        for old_name, new_name in replacements.items():
+            value = value.replace(old_name, new_name)
     return value
-
-
-def _without_names(text: str, photos: list[_PrivatePhoto]) -> str:
-    for photo in photos:
-        text = _without_name(text, photo)
-    return text

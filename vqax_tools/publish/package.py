@@ -71,10 +71,11 @@ def pack(
     publication = {**destination._asdict(), "validation": validation, "notes": notes}
     edits = card_edits(release)
     manifest = write_documents(folder, manifest, publication=publication, edits=edits)
-    record = Record(
-        edited_card=(folder / CARD).read_bytes().decode() if edits else None,
-        original_photos=pulled_record(release).original_photos | changes.stripped if changes.with_photos else {},
-    )
+    record = Record()
+    if edits:
+        record.edited_card = (folder / CARD).read_bytes().decode()
+    if changes.with_photos:
+        record.original_photos = pulled_record(release).original_photos | changes.stripped
     if record != Record():
         manifest = with_document(folder, manifest, RECORD, readable_json(record))
 

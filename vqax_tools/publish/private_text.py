@@ -4,6 +4,7 @@ All patterns run in Arrow's engine, RE2, whose time is linear in the length of a
 of any script, `\\pM` an accent and `\\pN` a digit.
 """
 
+from array import array
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -89,7 +90,7 @@ def find_in_lines(text: str) -> PrivateText | None:
     """A line of the text that holds something private, if any does."""
     # By way of a buffer, because converting Python's strings makes pyarrow import pandas.
     content = text.encode()
-    offsets = pa.py_buffer(memoryview(bytes(8) + len(content).to_bytes(8, "little")))
+    offsets = pa.py_buffer(array("q", [0, len(content)]))
     whole = pa.Array.from_buffers(pa.large_string(), 1, [None, offsets, pa.py_buffer(content)])
     return find_private_text(pc.split_pattern(whole, "\n").flatten())
 

@@ -2,7 +2,7 @@
 
 from vqax_tools.errors import VqaxError
 from vqax_tools.publish.remote_shard import open_remote_shard
-from vqax_tools.publish.store import Published, Store
+from vqax_tools.publish.store import Published, Store, shards_with_photos
 from vqax_tools.release.read import Release
 
 
@@ -34,8 +34,7 @@ def tags_holding(store: Store, digests: set[str]) -> list[str]:
     def holds_one(published: Published) -> bool:
         if not digests.isdisjoint(published.record().original_photos):
             return True
-        paths = [shard.path for part in published.manifest.parts if part.embedded for shard in part.shards]
-        for path in paths:
+        for path in shards_with_photos(published.manifest):
             shard_digest = published.manifest.files[path].sha256
             if shard_digest not in photos_by_shard:
                 photos_by_shard[shard_digest] = _photo_digests(published, path)

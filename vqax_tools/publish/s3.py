@@ -20,8 +20,8 @@ from vqax_tools.io.s3 import http_status, new_client, s3_client, split_address
 from vqax_tools.publish.package import Package
 from vqax_tools.publish.record import RECORD
 from vqax_tools.publish.s3_folder import S3Folder
-from vqax_tools.publish.s3_privacy import open_paths, opening_notes, remove_probes, stranger_can_read
-from vqax_tools.publish.store import Delivery, Published, needs_public, release_among, tag_taken
+from vqax_tools.publish.s3_privacy import any_is_open, open_paths, opening_notes, remove_probes
+from vqax_tools.publish.store import Delivery, Published, needs_public, release_among, shards_with_photos, tag_taken
 from vqax_tools.release.manifest import MANIFEST, VALIDATION, Manifest
 
 _CLAIM = ".claim"
@@ -146,6 +146,9 @@ class S3Store:
                 f"{folder.label} has lost {first_few(different)}, and what this release would send in its place "
                 "is not the same. Publish under a new tag."
             )
+        had_report = VALIDATION in package.files and package.manifest == earlier.manifest
+        if had_report and not folder.read(VALIDATION):  # the manifest does not list it
+            lost.append(VALIDATION)
         try:
             delivery = self._visibility(folder, [*earlier.manifest.files, MANIFEST], others, public=public)
         except BaseException:
@@ -185,15 +188,10 @@ class S3Store:
         exposed_tags = []
         closed_tags = []
         for tag, manifest in others.items():
-            with_photos = [shard.path for part in manifest.parts if part.embedded for shard in part.shards]
-            if not with_photos:
-                continue
-            present = self._folder(tag).sizes()
-            if any(
-                stranger_can_read(self._stranger, self._folder(tag), path) for path in with_photos if path in present
-            ):
+            photo_shards = shards_with_photos(manifest)
+            if any_is_open(self._stranger, self._folder(tag), photo_shards):
                 exposed_tags.append(tag)
-            else:
+            elif photo_shards:
                 closed_tags.append(tag)
         notes = opening_notes(folder, [path for path in paths if path not in readable], closed_tags)
         if exposed_tags:

@@ -30,13 +30,19 @@ def open_paths(stranger: Any, folder: S3Folder, paths: Sequence[str]) -> list[st
     def probe(path: str) -> bool:
         if path not in present:
             folder.create(path, b"")
-        return stranger_can_read(stranger, folder, path)
+        return _stranger_can_read(stranger, folder, path)
 
     answers = list(thread_map(probe, paths, workers=8))
     vanished = set(paths) - set(folder.sizes())
     if vanished:  # then being denied has shown nothing
         raise VqaxError(f"Someone deleted {folder.label}{min(vanished)} just now, so no data was sent. Run again.")
     return [path for path, is_open in zip(paths, answers, strict=True) if is_open]
+
+
+def any_is_open(stranger: Any, folder: S3Folder, paths: Sequence[str]) -> bool:
+    """Whether anyone can read one of these files of an earlier publication. Nothing is written there."""
+    present = folder.sizes() if paths else {}
+    return any(_stranger_can_read(stranger, folder, path) for path in paths if path in present)
 
 
 def remove_probes(folder: S3Folder, paths: Sequence[str]) -> None:
@@ -48,7 +54,7 @@ def remove_probes(folder: S3Folder, paths: Sequence[str]) -> None:
                 folder.discard(path)
 
 
-def stranger_can_read(stranger: Any, folder: S3Folder, path: str) -> bool:
+def _stranger_can_read(stranger: Any, folder: S3Folder, path: str) -> bool:
     """Whether the anonymous client `stranger` is served an object that exists."""
     try:
         stranger.head_object(Bucket=folder.bucket, Key=folder.prefix + path)

@@ -77,6 +77,11 @@ def release_among(files: RemoteFiles) -> Published | None:
     return Published(decode_manifest(content, f"{files.label}: {MANIFEST}"), files)
 
 
+def shards_with_photos(manifest: Manifest) -> list[str]:
+    """Their paths."""
+    return [shard.path for part in manifest.parts if part.embedded for shard in part.shards]
+
+
 def tag_taken(address: str, tag: str) -> VqaxError:
     return VqaxError(f"{address} already has the tag {tag} for other content. A tag is never moved: choose a new one.")
 
