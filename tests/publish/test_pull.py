@@ -93,3 +93,15 @@ def test_a_linked_version_1_publication_joins_to_its_validated_digest(request, h
 
     assert pull(REPO, "v1", tmp_path / "joined", photos=[VERSION_1]).digest == Release(VERSION_1).digest
     assert current_validation(Release(tmp_path / "joined"))
+
+
+@pytest.mark.parametrize(
+    ("fault", "advice"),
+    [("drop", "Check the connection"), (403, "has permission"), (429, "limiting requests"), (500, "has a fault")],
+)
+def test_each_failure_without_xet_has_its_advice(first, hub, no_pauses, tmp_path, fault, advice):
+    publish(first, REPO, "v1")
+    hub.fail("train-00000.parquet", fault)
+    with pytest.raises(VqaxError, match=advice):
+        pull(REPO, "v1", tmp_path / "pulled")
+    assert not (tmp_path / "pulled").exists()

@@ -77,6 +77,8 @@ class S3Store:
             published = release_among(S3Folder(self._client, self._bucket, prefix, only_reading=True))
             if published:
                 return published
+        except exceptions.NoCredentialsError:
+            pass
         except (ClientError, BotoCoreError) as error:
             if not _may_be_about_credentials(error):
                 raise
