@@ -15,13 +15,6 @@ MAX_MASKS_PER_ROW = 32
 GRID = 14
 """Cells a side on which maps are compared: those of the paper's attention."""
 
-# TEMPORARY: these go once nothing imports them.
-Dataset = str
-EXPLAINED = ("vqa-x", "act-x")
-POOLS = ("vqa", "mpii")
-EXPLAINED_FORM = dict(zip(EXPLAINED + POOLS, EXPLAINED + EXPLAINED, strict=True))
-VALID_ID = re.compile(r"\w[\w .,+@=-]{0,199}")
-
 
 class AnswerRule(msgspec.Struct, frozen=True, kw_only=True):
     """When a model's answer is right. It is data, so that a manifest can carry it."""

@@ -1,7 +1,7 @@
 """`predict`: answers, explanations and attention maps, for a split or for one image."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import get_args
 
@@ -33,7 +33,7 @@ class PredictReport(msgspec.Struct):
     out: str
     """The folder that was written."""
     items: int
-    """The number of predictions, one for each row."""
+    """The number of predictions, one for each row that has a photo."""
     notes: list[str]
 
 
@@ -91,6 +91,8 @@ def predict(
         "--explain": explain,
         "--beam": beam,
     }
+    trained_on_split = split == recipe.split and release.digest == recipe.release_digest
+    stamp = {"explains": explain, "trained_on_split": True} if trained_on_split else {"explains": explain}
     with replacing_own_folder(Path(out), output_job) as staging, photos_of_release(release, photos) as found_photos:
         job = PredictionJob(
             checkpoint=checkpoint,
@@ -102,11 +104,15 @@ def predict(
             hardware=hardware,
         )
         outputs = explainer.predict(job)
-        _write_outputs(staging, rows, track(outputs, "Predicting", len(rows)), explain)
+        _write_outputs(staging, rows, track(outputs, "Predicting", len(rows)), stamp)
 
     notes = []
-    if split == recipe.split and release.digest == recipe.release_digest:
+    if trained_on_split:
         notes.append(f"The model was trained on this {split} split.")
+    without_photo = release.part(recipe.dataset, split).counts.rows - len(rows)
+    if without_photo:
+        rows_have = counted(without_photo, "row has", "rows have")
+        notes.append(f"{rows_have} no photo, and so no prediction. Score the others with `evaluate --partial`.")
     return PredictReport(str(Path(out)), len(rows), notes)
 
 
@@ -172,13 +178,12 @@ def predict_image(
 
 
 def rows_to_predict(release: Release, dataset: str, split: Split, explain: Explain) -> list[Row]:
-    """The rows of a split, as a model may see them. To explain true answers, each must have one."""
+    """The rows of a split that have a photo, as a model may see them. To explain true answers, each needs one."""
     require_choice("answer to explain", explain, get_args(Explain))
-    if explain == "predicted":
-        return list(release.rows(dataset, split, _SHOWN_COLUMNS))
-    rows = list(release.rows(dataset, split, [*_SHOWN_COLUMNS, "answer"]))
+    columns = _SHOWN_COLUMNS if explain == "predicted" else (*_SHOWN_COLUMNS, "answer")
+    rows = [row for row in release.rows(dataset, split, columns) if row.has_photo]
     unanswered = [row.id for row in rows if not row.answer]
-    if unanswered:
+    if explain == "true" and unanswered:
         raise VqaxError(
             f"In {dataset}/{split}, {counted(len(unanswered), 'row has', 'rows have')} no true answer to explain "
             f"({first_few(unanswered, 3)}). Use --explain predicted, or another --split."
@@ -201,10 +206,11 @@ def _explainer_of(checkpoint: Checkpoint) -> Explainer:
     return EXPLAINERS[name]
 
 
-def _write_outputs(folder: Path, rows: Sequence[Row], outputs: Iterable[Output], explain: Explain) -> None:
+def _write_outputs(folder: Path, rows: Sequence[Row], outputs: Iterable[Output], stamp: Mapping[str, object]) -> None:
+    """Every record gets the `stamp`, which tells `evaluate` how the predictions were made."""
     records = []
     for row, output in zip(rows, outputs, strict=True):
-        records.append({"id": row.id, "answer": output.answer, "explanation": output.explanation, "explains": explain})
+        records.append({"id": row.id, "answer": output.answer, "explanation": output.explanation, **stamp})
         for name, attention in _maps_by_name(output).items():
             (folder / name).mkdir(exist_ok=True)
             # "x" fails where the file system takes two ids for one name, as some do with "a" and "A".

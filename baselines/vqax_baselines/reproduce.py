@@ -121,11 +121,15 @@ def _run_dataset(
         )
 
     folders = [predictions / name for name in systems]
-    reports = compare(folders, release, split, dataset=dataset, seed=options.seed)
+    # Rows whose photo was removed have no predictions.
+    partial = not all(row.has_photo for row in release.rows(dataset, split, ["image_file"]))
+    reports = compare(folders, release, split, dataset=dataset, partial=partial, seed=options.seed)
     if release.part(dataset, split).counts.masks:
         # The paper also scores where the first system looked to answer.
         first = folders[0]
-        answer_maps = evaluate(None, release, split, dataset=dataset, maps=first / ANSWER_MAPS, seed=options.seed)
+        answer_maps = evaluate(
+            None, release, split, dataset=dataset, maps=first / ANSWER_MAPS, partial=partial, seed=options.seed
+        )
         reports.append(msgspec.structs.replace(answer_maps, name=f"{first.name}, {ANSWER_MAPS}"))
     return reports, notes
 

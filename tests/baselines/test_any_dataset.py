@@ -5,6 +5,7 @@ from functools import partial
 import pytest
 
 from tests.baselines.support import SMALL, json_lines, own_release, remove_answers, remove_explanations, weights
+from tests.support.own_dataset import Kitchen, noise_photo
 from vqax_baselines.checkpoint import load_checkpoint
 from vqax_baselines.predict import predict
 from vqax_baselines.reproduce import run_baselines
@@ -153,3 +154,20 @@ def test_validation_names_linked_photos_that_are_absent(kitchen, validate_briefl
     monkeypatch.setenv("VQAX_CACHE", str(tmp_path / "cache"))
     with pytest.raises(VqaxError, match=r"links \d+ photos that were not found.*--photos"):
         validate_briefly(kitchen(embedded=False))
+
+
+def test_rows_whose_photo_was_removed_are_counted_and_left_out(tiny_backbone, validate_briefly, tmp_path):
+    own = Kitchen(tmp_path)
+    lines = ["id,split,image,question,answer,explanation"]
+    for number in range(40):
+        own.write(f"photos/{number}.jpg", noise_photo(number))
+        lines.append(f"{number},{'train' if number < 30 else 'test'},photos/{number}.jpg,Hot?,yes,it steams {number}")
+    fixes = own.write("../fixes.csv", "id,action,reason\n1,drop-photo,asked\n35,drop-photo,asked\n")
+    own.build("\n".join(lines), corrections=fixes)
+
+    result = run_baselines(own.out, tmp_path / "out", backbone=tiny_backbone, max_steps=1, changes=SMALL)
+    assert "1 row of train has no photo" in " ".join(result.notes)
+    report = predict(tmp_path / "out/kitchen-x/runs/pjx", own.out, tmp_path / "predicted")
+    assert report.items == 9
+    assert "1 row has no photo" in report.notes[0]
+    assert "1 row of test has no photo" in render_validation(validate_briefly(own.out))

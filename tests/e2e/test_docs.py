@@ -9,11 +9,11 @@ import pytest
 from typer.testing import CliRunner
 
 from tests.support.helpers import ROOT, edit_json
+from tests.support.own_dataset import Kitchen
 from vqax_annotation.campaign import Campaign
 from vqax_annotation.labelstudio.client import connect
 from vqax_baselines import settings
-from vqax_baselines.features.backbone import Backbone
-from vqax_baselines.hardware import Hardware
+from vqax_baselines.features.model_files import locate_model
 from vqax_tools.cli import app
 from vqax_tools.release.read import Release
 from vqax_tools.sample import write_sample
@@ -38,6 +38,10 @@ def snippets():
             )
 
 
+def first_block(page, language):
+    return re.search(rf"```{language}\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.DOTALL)[1]
+
+
 def annotate(folder):
     """One scripted account does every open task through the server's API."""
     campaign = Campaign(folder)
@@ -57,7 +61,7 @@ def annotate(folder):
 @pytest.mark.downloads_model
 @pytest.mark.xdist_group("label-studio")
 def test_every_command_in_the_manual_runs(request, server, bucket, mirror, tmp_path, monkeypatch):
-    Backbone(settings.make_settings("quick", "vqa-x", 0).backbone, 1, Hardware.choose())  # before the Hub is replaced
+    locate_model(settings.QUICK_BACKBONE)  # before the Hub is replaced
     hub = request.getfixturevalue("hub")
     boto3.Session().client("s3").create_bucket(Bucket="my-bucket")
     monkeypatch.setattr(settings, "_QUICK_STEPS", (8, 8))  # for `train` and `baselines`; `validate` runs in full
@@ -85,6 +89,19 @@ def test_every_command_in_the_manual_runs(request, server, bucket, mirror, tmp_p
     assert second.rows == first.rows + 20
     assert Release("pulled").digest == Release("release-2").digest
     assert b"passed `vqax-tools validate`" in hub.files("my-lab/vqa-x", "v1.0")["README.md"]
+
+
+def test_the_pages_on_own_datasets_and_corrections_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    kitchen = Kitchen(tmp_path)
+    kitchen.write("dataset.toml", first_block("own-datasets", "toml"))
+    kitchen.write("rows.csv", first_block("own-datasets", "csv"))
+    (tmp_path / "fixes.csv").write_text(first_block("corrections", "csv"))
+    for line in (first_block("own-datasets", "sh") + first_block("corrections", "sh")).splitlines():
+        done = CliRunner().invoke(app, shlex.split(line)[1:], catch_exceptions=False)
+        assert done.exit_code == 0, f"{line}\n{done.output}"
+    (row,) = Release("kitchen-2").rows("kitchen-x", "train")
+    assert row.explanations == ["it steams", "it glows red"]
 
 
 def test_links_in_the_docs_lead_somewhere():

@@ -40,7 +40,15 @@ _RESULTS = ("campaign-results.json", "rejected.csv", "report.json")
 # Children fork from a process that has done the slow imports, so that a kill lands in the work itself.
 CONTEXT = multiprocessing.get_context("forkserver")
 CONTEXT.set_forkserver_preload(
-    [__name__, "vqax_baselines.train", "transformers.models.resnet.modeling_resnet", "pandas", "torch._dynamo"]
+    [
+        __name__,
+        "vqax_baselines.train",
+        "vqax_baselines.training.fit_system",
+        "matplotlib.figure",
+        "transformers.models.resnet.modeling_resnet",
+        "pandas",
+        "torch._dynamo",
+    ]
 )
 
 

@@ -41,9 +41,9 @@ def publish(
     from vqax_tools.release.validation import Validation
 
     def validator(unproven: Release) -> Validation:
-        from vqax_baselines.validation import validate
+        from vqax_baselines.validation import can_save, validate
 
-        return validate(unproven, photos=photos or ())
+        return validate(unproven, photos=photos or (), save=can_save(unproven))
 
     result = publish(
         release,

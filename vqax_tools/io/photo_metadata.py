@@ -40,10 +40,10 @@ _DISPLAY_TAGS = {
     Base.ExifImageWidth,
     Base.ExifImageHeight,
 }
+# A copyright notice is not among these: the licences of a public collection's photos ask that it be kept.
 _PLACE_AND_OWNER_TAGS = {
     Base.GPSInfo,
     Base.Artist,
-    Base.Copyright,
     Base.XPAuthor,
     Base.CameraOwnerName,
     Base.BodySerialNumber,
@@ -52,9 +52,9 @@ _PLACE_AND_OWNER_TAGS = {
     Base.MakerNote,  # a camera maker's own format, where serial numbers and the owner's name often are
 }
 _PLACE_AND_OWNER_IN_OTHER_BLOCKS = re.compile(
-    rb":GPSL|dc:creator|dc:rights|OwnerName|SerialNumber|CreatorContactInfo"  # XMP
-    rb"|\x1c\x02[\x50\x74\x76]\x00"  # IPTC's by-line, copyright and contact
-    rb"|Author\0|Copyright\0|Raw profile type"  # keywords of PNG's texts
+    rb":GPSL|dc:creator|OwnerName|SerialNumber|CreatorContactInfo"  # XMP
+    rb"|\x1c\x02[\x50\x76]\x00"  # IPTC's by-line and contact
+    rb"|Author\0|Raw profile type"  # keywords of PNG's texts
     rb"|zTXt|iTXtXML:com\.adobe\.xmp\0\x01"  # compressed texts, which could hold any of these
 )
 

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from vqax_tools.errors import VqaxError, counted, first_few
 from vqax_tools.io.photo_names import anonymous_image_id, file_stem
-from vqax_tools.release.manifest import Finding, Part
+from vqax_tools.release.manifest import Correction, Finding, Part
 from vqax_tools.release.read import Release
 from vqax_tools.release.validation import Validation
 from vqax_tools.schema import MAX_ID_LENGTH, Row
@@ -129,6 +129,18 @@ class Renaming:
         ids = [self.new_ids.get(old_id, old_id) for old_id in finding.ids if old_id not in self.withheld_ids]
         return replace(finding, message=message, ids=ids)
 
+    def corrections(self, corrections: list[Correction]) -> list[Correction]:
+        """A dropped row's photo is unknown, so its id is withheld, as a rejected row's is."""
+        dropped = {(entry.dataset, entry.id) for entry in corrections if entry.action == "drop" and not entry.column}
+        renamed_datasets = {part_name.partition("/")[0] for part_name in self.rows}
+        renamed = []
+        for entry in corrections:
+            row_id = self._row_id(f"{entry.dataset}/{entry.split}", entry.id)
+            if (entry.dataset, entry.id) in dropped and entry.dataset in renamed_datasets and not entry.id.isdigit():
+                row_id = "withheld"
+            renamed.append(replace(entry, id=row_id, reason=_replaced(entry.reason, self._replacements)))
+        return renamed
+
     def validation(self, report: Validation) -> Validation:
         results = []
         for result in report.datasets:
@@ -148,6 +160,7 @@ def plan_renaming(release: Release, *, with_photos: bool) -> Renaming:
 
     Raises:
         VqaxError: Such a photo is linked and has no digest, so that nobody could find it under another name.
+            Or an id may hold the name of a photo that was removed.
     """
     rows: dict[str, dict[str, _RenamedRow]] = {}
     new_ids: dict[str, str] = {}
@@ -160,6 +173,8 @@ def plan_renaming(release: Release, *, with_photos: bool) -> Renaming:
                 rows.setdefault(part.name, {})[old_id] = _RenamedRow(new_id, photo)
                 new_ids.setdefault(photo.image_id, photo.new_id)
                 new_ids[old_id] = new_id
+        if any(new_id != old_id for new_id, old_id in owner_of_id.items()):
+            _refuse_rows_without_photo(release, info.name)
     rejected_ids = [entry.id for part in release.parts() for entry in part.rejected]
     return Renaming(rows, new_ids, frozenset(row_id for row_id in rejected_ids if not row_id.isdigit()))
 
@@ -187,6 +202,18 @@ def _private_photos(release: Release, part: Part, *, stays_embedded: bool) -> It
             f"a name that may be personal ({first_few(without_digest, 3)}). Build again with the photos among the "
             "sources, so that their digests can stand for them, or add --keep-photo-names."
         )
+
+
+def _refuse_rows_without_photo(release: Release, dataset: str) -> None:
+    """For a dataset whose ids are made from names. A removed photo's name is gone, so we cannot find it in an id."""
+    for part in release.parts(dataset):
+        rows = release.rows(dataset, part.split, ["image_file"])
+        ids = [row.id for row in rows if not row.has_photo and not row.id.isdigit()]
+        if ids:
+            raise VqaxError(
+                f"{release.path}, {part.name}: ids here are made from the names of photos, and so may still name one "
+                f"that was removed ({first_few(ids, 3)}). Drop those rows by a correction, or add --keep-photo-names."
+            )
 
 
 def _is_anonymous(row: Row, *, stays_embedded: bool) -> bool:

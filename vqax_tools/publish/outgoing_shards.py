@@ -41,7 +41,9 @@ def find_photos_to_strip(release: Release) -> dict[str, str]:
         info = release.info(part.dataset)
         found = {}
         for row in _read_rows(release, shard, ["id", "image", "image_file"]):
-            photo = row.image or b""
+            photo = row.image
+            if not photo:
+                continue
             try:
                 if info.is_public_photo(row.image_file) and not names_place_or_owner(photo):
                     continue
@@ -138,8 +140,9 @@ def _recounted(part: Part, root: Path) -> Part:
     license_of_image = {}
     for shard in part.shards:
         with open_file(root / shard.path) as file:
-            table = pq.ParquetFile(file).read(["image_id", "image_license"], use_threads=False)
+            table = pq.ParquetFile(file).read(["image_id", "image_file", "image_license"], use_threads=False)
         for values in table.to_pylist():
-            license_of_image[values["image_id"]] = values["image_license"] or "not stated"
+            if values["image_file"]:  # empty where the photo was removed
+                license_of_image[values["image_id"]] = values["image_license"] or "not stated"
     images_by_license = dict(sorted(Counter(license_of_image.values()).items()))
     return replace(part, counts=replace(part.counts, images=len(license_of_image)), image_licenses=images_by_license)

@@ -16,7 +16,7 @@ from vqax_tools.publish.record import RECORD, Record, pulled_record
 from vqax_tools.release.card_edits import card_edits
 from vqax_tools.release.manifest import CARD, MANIFEST, VALIDATION, FileEntry, Manifest
 from vqax_tools.release.read import Release
-from vqax_tools.release.validation import Validation
+from vqax_tools.release.validation import Validation, encode_validation
 from vqax_tools.release.write import finish_release, write_documents
 
 
@@ -65,7 +65,7 @@ def pack(
         manifest = replace(manifest, linked_from=origin)
     if validation:
         validation = changes.renaming.validation(validation)
-        write_file(folder / VALIDATION, readable_json(validation))
+        write_file(folder / VALIDATION, encode_validation(validation))
 
     notes = _removal_notes(changes)
     publication = {**destination._asdict(), "validation": validation, "notes": notes}
@@ -96,7 +96,7 @@ def with_document(folder: Path, manifest: Manifest, name: str, content: bytes) -
 
 
 def _pack_shards(release: Release, changes: Changes, folder: Path) -> Manifest:
-    manifest = release.manifest
+    manifest = replace(release.manifest, corrections=changes.renaming.corrections(release.manifest.corrections))
     # The reasons for rejecting a row can quote a local file or a mirror.
     parts = [replace(changes.renaming.part(part), rejected=[]) for part in manifest.parts]
     changed = changed_shards(release, changes)

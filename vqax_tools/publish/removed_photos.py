@@ -8,7 +8,7 @@ from vqax_tools.release.read import Release
 
 def removed_photos(release: Release) -> set[str]:
     """The SHA-256 of the original file of each photo that was removed from the release."""
-    return set()
+    return {entry.photo_sha256 for entry in release.manifest.corrections if entry.photo_sha256}
 
 
 def removed_photo_notes(release: Release, store: Store) -> list[str]:

@@ -82,7 +82,7 @@ def photos_of_release(release: Release, paths: Sequence[PathLike]) -> Iterator[P
 
 def lone_photo(path: Path, content: bytes) -> Photos:
     """One image file, which stands for the photo of any row."""
-    file = SourceFile(str(path), lambda limit: content)
+    file = SourceFile(str(path), lambda limit: content, lambda: len(content))
     return Photos(path, lambda row: file, worth_caching=False)
 
 

@@ -50,7 +50,7 @@ class Examples:
 
         if per_sentence:
             sentences = [sentence for row in rows for sentence in row.explanations]
-            self.sentences = encode(sentences, vocabularies.words, settings.explanation_length)
+            self.sentences = encode(sentences, vocabularies.words, settings.explanation_length, vocabularies.tokenizer)
             self.row_of = np.repeat(np.arange(len(rows)), [len(row.explanations) for row in rows])
         else:
             self.sentences = encode([""] * len(rows), vocabularies.words, 0)
@@ -58,7 +58,9 @@ class Examples:
 
         self.images = torch.tensor([features.number_of(row) for row in rows])
         questions = [row.question or "" for row in rows]
-        self.questions = encode(questions, vocabularies.question_words, settings.question_length)
+        self.questions = encode(
+            questions, vocabularies.question_words, settings.question_length, vocabularies.tokenizer
+        )
         number_of = {answer: number for number, answer in enumerate(vocabularies.answers)}
         answers = [number_of.get(row.answer, len(number_of)) for row in rows]
         self.answers = torch.tensor(answers)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
 import msgspec
@@ -22,6 +22,8 @@ _MARKERS = ["<pad>", "<end>", "<unknown>"]
 _UNSPACED = r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff]"
 _SPACE_WITHIN_UNSPACED = re.compile(rf"(?<={_UNSPACED}) (?={_UNSPACED})")
 
+Tokenizer = Callable[[str], list[str]]
+
 
 class Vocabularies(msgspec.Struct, frozen=True):
     """A word's or an answer's number is its place in its list."""
@@ -30,6 +32,8 @@ class Vocabularies(msgspec.Struct, frozen=True):
     words: list[str]
     answers: list[str]
     """An answer that is not among these gets the next number, which can be explained but is never predicted."""
+    splits_by_script: bool = False
+    """Whether the words came from `tokenize`. A checkpoint that does not say so was split by `schema.words`."""
 
     @classmethod
     def of(cls, answered: Sequence[Row], explained: Sequence[Row], settings: Settings) -> "Vocabularies":
@@ -41,7 +45,12 @@ class Vocabularies(msgspec.Struct, frozen=True):
             question_words=_word_list(questions, 2 * settings.max_words),
             words=_word_list(sentences, settings.max_words),
             answers=_most_common(answers, settings.max_answers),
+            splits_by_script=True,
         )
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return tokenize if self.splits_by_script else words
 
 
 def tokenize(text: str) -> list[str]:
@@ -55,7 +64,9 @@ def tokenize(text: str) -> list[str]:
     return _token_pattern().findall(text.lower())
 
 
-def encode(sentences: Sequence[str], vocabulary: Sequence[str], length: int) -> torch.Tensor:
+def encode(
+    sentences: Sequence[str], vocabulary: Sequence[str], length: int, tokenizer: Tokenizer = tokenize
+) -> torch.Tensor:
     """(sentences, length + 1): up to `length` words, END, then padding.
 
     >>> encode(["a bus", "a"], [*_MARKERS, "a"], 3).tolist()
@@ -64,7 +75,7 @@ def encode(sentences: Sequence[str], vocabulary: Sequence[str], length: int) -> 
     number_of = {word: number for number, word in enumerate(vocabulary)}
     table = np.full((len(sentences), length + 1), PAD, np.int64)
     for row, sentence in zip(table, sentences, strict=True):
-        tokens = [number_of.get(word, UNKNOWN) for word in tokenize(sentence)[:length]]
+        tokens = [number_of.get(word, UNKNOWN) for word in tokenizer(sentence)[:length]]
         tokens.append(END)
         row[: len(tokens)] = tokens
     return torch.from_numpy(table)

@@ -16,13 +16,13 @@ _POOL_COLUMNS = ("image_id", "image_file", "image_sha256", "question", "answer",
 
 class TrainingRows(NamedTuple):
     explained: list[Row]
-    """The rows with an answer and at least one explanation."""
+    """The rows with a photo, an answer and at least one explanation."""
     answered: list[Row]
-    """All rows with an answer. Only a model's answering can learn from those that are not also `explained`."""
+    """All rows with a photo and an answer. Only a model's answering can learn from those not also `explained`."""
 
     @classmethod
     def among(cls, rows: Sequence[Row]) -> "TrainingRows":
-        answered = [row for row in rows if row.answer]
+        answered = [row for row in rows if row.answer and row.has_photo]
         return cls([row for row in answered if row.explanations], answered)
 
 
@@ -51,13 +51,13 @@ def divide_rows(
 
     train = usable(rows)
     _require_rows(train, f"{dataset}/{split}", descriptions)
-    notes = _left_out_notes(train, len(rows), split, descriptions)
+    notes = _left_out_notes(train, rows, split, descriptions)
 
     if split == "train" and release.has(dataset, "val"):
         val_rows = list(release.rows(dataset, "val"))
         if TrainingRows.among(val_rows).explained:
             val = usable(val_rows)
-            return Division(train, val, notes + _left_out_notes(val, len(val_rows), "val", descriptions))
+            return Division(train, val, notes + _left_out_notes(val, val_rows, "val", descriptions))
         notes.append("No row of val has both an answer and an explanation, so that split is not used.")
 
     kept, held = hold_out(train.answered, fold=_HELD_OUT_ONE_IN - 1, folds=_HELD_OUT_ONE_IN, seed=seed)
@@ -79,7 +79,7 @@ def pool_rows(release: Release, dataset: str, split: str, val: Sequence[Row]) ->
         if part.split != split:
             held_out_images.update(row.image_id for row in release.rows(dataset, part.split, ["image_id"]))
     rows = release.rows(pool, "train", _POOL_COLUMNS)
-    return [row for row in rows if row.answer and row.image_id not in held_out_images]
+    return [row for row in rows if row.answer and row.has_photo and row.image_id not in held_out_images]
 
 
 def _require_rows(rows: TrainingRows, part_name: str, descriptions: bool) -> None:
@@ -98,12 +98,15 @@ def _require_rows(rows: TrainingRows, part_name: str, descriptions: bool) -> Non
     )
 
 
-def _left_out_notes(rows: TrainingRows, total: int, split: str, descriptions: bool) -> list[str]:
+def _left_out_notes(rows: TrainingRows, all_rows: Sequence[Row], split: str, descriptions: bool) -> list[str]:
     def rows_have(count: int) -> str:
         return counted(count, f"row of {split} has", f"rows of {split} have")
 
     notes = []
-    unanswered = total - len(rows.answered)
+    without_photo = sum(not row.has_photo for row in all_rows)
+    if without_photo:
+        notes.append(f"{rows_have(without_photo)} no photo. Such rows are not used.")
+    unanswered = len(all_rows) - without_photo - len(rows.answered)
     if unanswered:
         notes.append(f"{rows_have(unanswered)} no answer. Such rows are not used.")
     unexplained = len(rows.answered) - len(rows.explained)

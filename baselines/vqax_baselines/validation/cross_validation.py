@@ -29,11 +29,10 @@ from vqax_baselines.validation.scores import Prediction, attention_and_masks, he
 from vqax_baselines.validation.swaps import Comparison, compare_masks, compare_texts
 from vqax_baselines.validation.verdicts import controls_and_causes, suspects
 from vqax_tools.errors import VqaxError, counted
-from vqax_tools.io.masks import GRID
 from vqax_tools.metrics.maps import HumanMaps, release_masks
 from vqax_tools.release.read import Release
 from vqax_tools.release.validation import Control, DatasetValidation
-from vqax_tools.schema import DatasetInfo, Row
+from vqax_tools.schema import GRID, DatasetInfo, Row
 
 FOLDS = 3
 _FEWEST_IMAGES = 2 * FOLDS
@@ -94,16 +93,18 @@ def validate_dataset(
 
 
 def _rows_to_judge(release: Release, dataset: str) -> tuple[_Splits, list[str]]:
-    """The rows with an answer and an explanation, of each split that has any, and notes that count the others."""
+    """The rows with a photo, an answer and an explanation, by split, and notes that count the others."""
     splits: dict[str, list[Row]] = {}
     notes = []
     for part in release.parts(dataset):
         rows = list(release.rows(dataset, part.split))
+        pictured = [row for row in rows if row.has_photo]
         usable = TrainingRows.among(rows)
         if usable.explained:
             splits[part.split] = usable.explained
         lacking = {
-            "answer": len(rows) - len(usable.answered),
+            "photo": len(rows) - len(pictured),
+            "answer": len(pictured) - len(usable.answered),
             "explanation": len(usable.answered) - len(usable.explained),
         }
         for what, count in lacking.items():

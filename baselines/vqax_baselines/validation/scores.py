@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from vqax_baselines.explainers.definition import Output
-from vqax_tools.io.masks import GRID, Floats, to_grid
+from vqax_tools.io.masks import Floats, to_grid
 from vqax_tools.metrics import pointing
-from vqax_tools.metrics.accuracy import vqa_accuracy
+from vqax_tools.metrics.accuracy import Grader
 from vqax_tools.metrics.maps import HumanMaps
 from vqax_tools.metrics.text import score_text
-from vqax_tools.schema import AnswerRule, Row
+from vqax_tools.schema import GRID, AnswerRule, Row
 
 _TEXT_METRICS = ("bleu4", "meteor", "rouge_l", "cider")
 
@@ -23,7 +23,10 @@ class Prediction(NamedTuple):
 
 def held_out_scores(predictions: Sequence[Prediction], masks: HumanMaps, rule: AnswerRule) -> dict[str, float]:
     """By metric, on the scales of `evaluate`."""
-    credits = [_answer_credit(prediction, rule) for prediction in predictions]
+    answers = [prediction.output.answer or "" for prediction in predictions]
+    rows = [prediction.row for prediction in predictions]
+    grader = Grader.for_answers(rule, answers, rows)
+    credits = [grader.credit(answer, row) for answer, row in zip(answers, rows, strict=True)]
     scores = {"accuracy": 100 * float(np.mean(credits))}
 
     explanations = [prediction.output.explanation for prediction in predictions]
@@ -52,10 +55,3 @@ def attention_and_masks(predictions: Sequence[Prediction], masks: HumanMaps) -> 
         attention.append(to_grid(output.explanation_map, GRID))
     human = pointing.consensus([masks[prediction.row.id] for prediction in predictions])
     return np.stack(attention), human
-
-
-def _answer_credit(prediction: Prediction, rule: AnswerRule) -> float:
-    row, output = prediction
-    if rule.votes and row.answers:
-        return vqa_accuracy(output.answer or "", row.answers)
-    return float(output.answer == row.answer)

@@ -1,5 +1,6 @@
 """Text in any script becomes tokens and comes back."""
 
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -34,3 +35,10 @@ def test_latin_text_has_the_same_words_as_everywhere_else(text):
 @given(st.text())
 def test_any_text_is_encoded_with_one_end(text):
     assert encode([text], vocabulary_of(text), 5)[0].tolist().count(END) == 1
+
+
+def test_a_stored_vocabulary_keeps_the_tokenizer_that_made_it():
+    stored = {"question_words": [], "words": [], "answers": []}
+    assert msgspec.convert(stored, Vocabularies).tokenizer("这是 什么") == ["这是", "什么"]
+    new = msgspec.to_builtins(Vocabularies.of([], [], Settings()))
+    assert msgspec.convert(new, Vocabularies).tokenizer("这是 什么") == ["这", "是", "什", "么"]
