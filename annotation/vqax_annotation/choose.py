@@ -32,7 +32,9 @@ def source_dataset(kind: Kind, selection: Selection, release: Release) -> Datase
         if len(release.pools) > 1:
             raise VqaxError(f"{release.path} holds the pools {' and '.join(release.pools)}. Choose one with --dataset.")
         return release.info(release.pools[0])
-    info = release.info(predicted_dataset(selection.predictions, release, selection.dataset))
+    info = release.info(
+        predicted_dataset(selection.predictions, release, selection.dataset, id_column=selection.id_column)
+    )
     if info.is_pool and not kind.takes_pools:
         raise VqaxError(f"--kind {kind.name} cannot take the pool {info.name}. Use --dataset {info.explained_name}.")
     return info

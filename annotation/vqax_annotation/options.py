@@ -42,7 +42,9 @@ def _require_options_of_kind(kind: Kind, selection: Selection) -> None:
     for name in given:
         takers = [other.name for other in KINDS.values() if name in other.options]
         if takers and kind.name not in takers:
-            raise VqaxError(f"--{name} is for --kind {' or '.join(takers)}, not {kind.name}. Leave it out.")
+            raise VqaxError(
+                f"--{name.replace('_', '-')} is for --kind {' or '.join(takers)}, not {kind.name}. Leave it out."
+            )
 
 
 def _require_valid_counts(selection: Selection) -> None:

@@ -39,6 +39,12 @@ class Selection:
     """Fetch the chosen photos that are not at hand."""
     captions: Captions = "auto"
     """Whether captions in `predictions` are "ANSWER because EXPLANATION" ("full"), or only the explanation."""
+    id_column: str | None = None
+    """In `predictions`. Like the next three, it is needed only where their content leaves a doubt."""
+    answer_column: str | None = None
+    explanation_column: str | None = None
+    text_column: str | None = None
+    """The column of raw output, which holds the answer and the explanation."""
 
     def changed_options(self) -> list[str]:
         """The names of the options that differ from their defaults.

@@ -3,7 +3,10 @@ import os
 import pytest
 
 from tests.support.helpers import write_json
+from tests.evaluate.own_releases import INPUTS
+from vqax_tools.build import build
 from vqax_tools.evaluate import evaluate
+from vqax_tools.release.read import Release
 
 
 @pytest.fixture
@@ -30,3 +33,23 @@ def score(small_release, tmp_path):
         return evaluate(path, release, **options)
 
     return score
+
+
+@pytest.fixture
+def score_as_named(score):
+    """For predictions that may all be right, and so are scored only if their columns are named."""
+
+    def score_as_named(document, *args, **options):
+        first = document[0] if isinstance(document, list) else next(iter(document.values()))
+        for header in first:
+            if header.endswith(("answer", "explanation")):
+                options[f"{header.removeprefix('direct_')}_column"] = header
+        return score(document, *args, **options)
+
+    return score_as_named
+
+
+@pytest.fixture(scope="session")
+def four_rows(tmp_path_factory):
+    """The release that the files in inputs/ are for."""
+    return Release(build(tmp_path_factory.mktemp("four") / "release", sources=[INPUTS / "sources"], images="link").out)

@@ -1,8 +1,12 @@
 """Releases of datasets that `build` does not know, written straight from rows."""
 
+from pathlib import Path
+
 from vqax_tools.release.shards import write_part
 from vqax_tools.release.write import finish_release
 from vqax_tools.schema import DatasetInfo, Row
+
+INPUTS = Path(__file__).parent / "inputs"
 
 
 def own_release(folder, rows_by_split, *, embedded=False, **info_fields):

@@ -30,13 +30,12 @@ def test_published_predictions_give_the_expected_scores_without_java(shared, tex
         "tok:ptb-3.4.1|bleu:closest|meteor:1.5|rouge:l-1.2|cider:d|bootstrap:1000|seed:0|"
     )
     assert report["spice"] is None
-    assert "SPICE was not computed" in report["notes"][0]
 
 
 def test_short_activity_labels_count_only_when_the_file_uses_them(small_release, score):
     rows = list(small_release.rows("act-x", "test"))
     short = [{"id": int(row.id), "answer": row.answer.split(",")[0]} for row in rows]
-    report = score(short)
+    report = score(short, answer_column="answer")
     assert report.accuracy == 100
     assert "answers:short-labels" in report.signature
     wrong_detail = [record | {"answer": record["answer"] + ", other"} for record in short]
@@ -47,7 +46,7 @@ def test_comparison_marks_real_differences_only(records, rows, small_release, tm
     perfect = [{"id": row.id, "answer": row.answer, "explanation": row.explanations[0]} for row in rows]
     documents = {"base": records, "same": records, "50%_<b>": perfect}
     files = [write_json(tmp_path / f"{name}.json", document) for name, document in documents.items()]
-    reports = compare(files, small_release, per_item=True)
+    reports = compare(files, small_release, per_item=True, answer_column="answer", explanation_column="explanation")
     base, same, better = reports
     assert base.p_values == {}
     assert set(same.p_values.values()) == {1}

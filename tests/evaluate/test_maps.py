@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.evaluate.own_releases import own_release, own_row
+from tests.evaluate.own_releases import INPUTS, own_release, own_row
 from tests.support.helpers import cli_json
 from vqax_tools.errors import VqaxError
 from vqax_tools.evaluate import evaluate, evaluate_vqa_hat
@@ -59,7 +59,7 @@ def test_bad_and_missing_maps_are_named(small_release, true_maps, tmp_path):
         (true_maps | {first: -true_maps[first]}, f"id {first}: .*softmax"),
         (true_maps | {first: np.full((4, 4), np.nan)}, f"id {first}: .*softmax"),
         (true_maps | {first: np.ones((3, 4, 4))}, "has shape"),
-        (true_maps | {first: np.ones(4)}, "has shape"),
+        (true_maps | {first: np.ones(5)}, "has shape"),
     ]:
         np.savez(tmp_path / "maps.npz", **content)
         with pytest.raises(VqaxError, match=message):
@@ -115,3 +115,15 @@ def test_vqa_hat(tmp_path):
     Image.fromarray(left_edge[:, ::-1]).save(tmp_path / "maps/4875020.png")
     (report,) = evaluate_vqa_hat([tmp_path / "maps"], tmp_path / "hat")
     assert (report.emd, report.pointing_baselines["annotators"].emd) == pytest.approx((13, 0))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["grey", "flat", "bits16", "alpha"])
+def test_one_map_scores_the_same_however_it_is_saved(four_rows, kind):
+    assert evaluate(None, four_rows, maps=INPUTS / "maps" / kind).emd == pytest.approx(0.449, abs=0.002)
+
+
+@pytest.mark.parametrize(("kind", "cause"), [("heads", "a flat map for each head"), ("jet", "colour map")])
+def test_a_map_that_could_mean_several_things_is_refused(four_rows, kind, cause):
+    with pytest.raises(VqaxError, match=f"id 1001: .*{cause}"):
+        evaluate(None, four_rows, maps=INPUTS / "maps" / kind)

@@ -14,7 +14,7 @@ from vqax_tools.errors import VqaxError
 
 
 def without_notes(report):
-    return msgspec.structs.replace(report, notes=[])
+    return msgspec.structs.replace(report, notes=[], reading=None, signature="")
 
 
 def test_every_shape_gives_the_same_scores(records, score, tmp_path):
@@ -40,7 +40,7 @@ def test_doubtful_captions_are_not_guessed(records, score):
         score(captions)
     assert score(captions, captions="full").accuracy == 0
     captions[0]["caption"] = "zebra"
-    assert '1 caption lacks "because" and counts' in " ".join(score(captions, captions="full").notes)
+    assert '1 text lacks "because" and counts' in " ".join(score(captions, captions="full").notes)
 
 
 def test_wrong_ids_say_how_many_and_why(records, rows, score, small_release):
@@ -62,28 +62,26 @@ def test_wrong_ids_say_how_many_and_why(records, rows, score, small_release):
 @pytest.mark.parametrize("dataset", ["vqa-x", "act-x"])
 def test_ids_tell_which_dataset_is_meant(small_release, score, dataset):
     answers = [{"id": row.id, "answer": row.answer} for row in small_release.rows(dataset, "test")]
-    assert f"split:{dataset}/test" in score(answers).signature
+    assert f"split:{dataset}/test" in score(answers, answer_column="answer").signature
 
 
 def test_an_id_that_looks_like_a_formatted_number_is_first_taken_as_typed(score, tmp_path):
     release = own_release(tmp_path / "release", {"test": [own_row("1.100", answer="pot"), own_row("1100")]})
-    assert score([{"id": "1.100", "answer": "pot"}, {"id": "1,100", "answer": "pan"}], release).accuracy == 100
+    assert score([{"id": "1.100", "answer": "pot"}, {"id": "1,100", "answer": "pan"}], release, answer_column="answer").accuracy == 100
 
 
 def test_a_column_of_truth_is_not_scored_as_the_prediction(rows, score):
     table = [{"id": number, "image_id": row.id, "answer": row.answer} for number, row in enumerate(rows)]
     report = score([record | {"pred_answer": "zzz"} for record in table], dataset="vqa-x")
     assert report.accuracy == 0
-    assert report.notes == ["model.json: read 'image_id' as id, 'pred_answer' as answer; ignored 'id', 'answer'."]
-    with pytest.raises(VqaxError, match="Call it predicted_answer"):
-        score([record | {"prediction": "zzz"} for record in table], dataset="vqa-x")
-    with pytest.raises(VqaxError, match="has both 'answer' and 'answer_pred'"):
-        score([record | {"answer_pred": "zzz"} for record in table], dataset="vqa-x")
+    assert report.notes[0] == "model.json: read 'image_id' as id, 'pred_answer' as answer; ignored 'id', 'answer'."
+    for header in ("prediction", "answer_pred", "text"):
+        assert score([record | {header: "zzz"} for record in table], dataset="vqa-x").accuracy == 0
 
 
 def test_the_report_says_which_columns_were_read_and_ignored(records, score):
     report = score([record | {"question": "Is it?", "caption": "a dog"} for record in records])
-    assert report.notes[-1] == "model.json: read id, answer, explanation; ignored 'caption', 'question'."
+    assert report.notes[-2] == "model.json: read id, answer, explanation; ignored 'question', 'caption'."
 
 
 @pytest.mark.parametrize(
@@ -101,9 +99,12 @@ def test_the_report_says_which_columns_were_read_and_ignored(records, score):
         ("caption", "ans"),
     ],
 )
-def test_an_ignored_column_that_may_be_a_missing_one_stops_the_run(rows, score, present, overlooked):
-    with pytest.raises(VqaxError, match=f"but it has '{overlooked}'. If that is the model's"):
-        score([{"id": row.id, present: "it is", overlooked: "it is"} for row in rows])
+def test_a_column_with_an_unusual_name_is_not_overlooked(rows, score, present, overlooked):
+    def text_for(header):
+        return "zzz" if "ans" in header else "it is so"
+
+    report = score([{"id": row.id, present: text_for(present), overlooked: text_for(overlooked)} for row in rows])
+    assert set(report.reading.columns.values()) == {"id", present, overlooked}
 
 
 @pytest.mark.parametrize("present", ["answer", "explanation"])
@@ -112,7 +113,7 @@ def test_ordinary_extra_columns_do_not_stop_the_run(rows, score, present):
         explanation_length image model experiment exp_name finish_reason transcript""".split()
     report = score([{"id": row.id, present: "it is"} | dict.fromkeys(extras, "x") for row in rows], resamples=0)
     assert report.items == len(rows)
-    assert all(repr(header) in report.notes[-1] for header in extras)
+    assert all(repr(header) in report.notes[-2] for header in extras)
 
 
 @pytest.mark.parametrize("column", ["id", "answer", "explanation"])

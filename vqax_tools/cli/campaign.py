@@ -15,9 +15,9 @@ from vqax_annotation.kinds.registry import KINDS
 from vqax_annotation.selection import Selection
 from vqax_tools.cli.options import App, Json, PhotosOption, SeedOption, app
 from vqax_tools.cli.output import note_lines, report
+from vqax_tools.cli.reading_options import AnswerColumn, CaptionsOption, ExplanationColumn, IdColumn, TextColumn
 from vqax_tools.errors import VqaxError, counted
 from vqax_tools.io.text_tables import cell, render_table
-from vqax_tools.metrics.options import Captions
 from vqax_tools.schema import SPLITS, Split
 
 if TYPE_CHECKING:
@@ -33,9 +33,10 @@ campaign = App("Collect explanations, masks and judgements in Label Studio.")
 app.add_typer(campaign, name="campaign")
 
 # The parameters of `create` that say how to choose items from a release.
-_SELECTION_PARAMETERS = (
-    "count seed min_agreement trivial_type skip again pairs predictions captions photos download".split()
-)
+_SELECTION_PARAMETERS = """
+    count seed min_agreement trivial_type skip again pairs photos download
+    predictions captions id_column answer_column explanation_column text_column
+""".split()
 _NUMBER_FOR_SPLIT = re.compile(rf"(?:(?P<split>{'|'.join(SPLITS)})=)?(?P<number>[0-9]{{1,100}})")
 
 
@@ -103,9 +104,11 @@ def create(
     again: Annotated[bool, typer.Option("--again", help="Also take items that are already annotated.")] = False,
     pairs: Annotated[bool, typer.Option("--pairs", help="Show complementary questions side by side.")] = False,
     predictions: Annotated[Path | None, typer.Option(help="The explanations to judge.")] = None,
-    captions: Annotated[
-        Captions, typer.Option(help='full: the predictions\' captions are "ANSWER because EXPLANATION".')
-    ] = Selection.captions,
+    captions: CaptionsOption = Selection.captions,
+    id_column: IdColumn = None,
+    answer_column: AnswerColumn = None,
+    explanation_column: ExplanationColumn = None,
+    text_column: TextColumn = None,
     photos: PhotosOption = None,
     download: Annotated[bool, typer.Option("--download", help="Fetch the chosen photos, if they can be.")] = False,
     images: Annotated[str | None, typer.Option(help="Your server's document root, or s3://BUCKET/PREFIX.")] = None,
@@ -135,6 +138,10 @@ def create(
             pairs=pairs,
             predictions=predictions,
             captions=captions,
+            id_column=id_column,
+            answer_column=answer_column,
+            explanation_column=explanation_column,
+            text_column=text_column,
             photos=photos or (),
             download=download,
         )

@@ -7,8 +7,9 @@ import typer
 
 from vqax_tools.cli.options import DatasetOption, Json, PhotosOption, ReleaseArgument, app
 from vqax_tools.cli.output import note_lines, report
+from vqax_tools.cli.reading_options import AnswerColumn, CaptionsOption, ExplanationColumn, IdColumn, TextColumn
 from vqax_tools.errors import counted
-from vqax_tools.metrics.options import DEFAULTS, Captions
+from vqax_tools.metrics.options import DEFAULTS
 from vqax_tools.schema import Split
 
 
@@ -20,9 +21,11 @@ def view(
     split: Annotated[Split | None, typer.Option(help="Default: all, with predictions for test.")] = None,
     predictions: Annotated[Path | None, typer.Option(help="A file, or a folder that predict wrote.")] = None,
     maps: Annotated[Path | None, typer.Option(help="Attention maps to go with a file of predictions.")] = None,
-    captions: Annotated[
-        Captions, typer.Option(help='full: captions are "ANSWER because EXPLANATION".')
-    ] = DEFAULTS.captions,
+    captions: CaptionsOption = DEFAULTS.reading.captions,
+    id_column: IdColumn = None,
+    answer_column: AnswerColumn = None,
+    explanation_column: ExplanationColumn = None,
+    text_column: TextColumn = None,
     photos: PhotosOption = None,
     limit: Annotated[int, typer.Option(min=1, help="The most rows on the page.")] = 5000,
     as_json: Json = False,
@@ -38,6 +41,10 @@ def view(
         predictions=predictions,
         maps=maps,
         captions=captions,
+        id_column=id_column,
+        answer_column=answer_column,
+        explanation_column=explanation_column,
+        text_column=text_column,
         photos=photos or (),
         limit=limit,
     )

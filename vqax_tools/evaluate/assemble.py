@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from vqax_tools import __version__
@@ -37,6 +38,19 @@ def make_reports(
                 report.p_values[key] = bootstrap.paired_p_value(observed, values - first_resampled[key])
         reports.append(report)
     return reports
+
+
+def add_correct_rows(
+    reports: Sequence[Report], sections_by_system: Sequence[Sequence[Section]], all_ids: Sequence[str], options: Options
+) -> list[Report]:
+    """Give each system that has such sections a second report, on the rows that it answered correctly."""
+    names = [report.name for report in reports]
+    second_reports = make_reports(names, sections_by_system, all_ids, replace(options, per_item=False))
+    completed = []
+    for report, second in zip(reports, second_reports, strict=True):
+        second.signature = report.signature.replace("|subset:all|", f"|subset:{second.subset}|")
+        completed.append(msgspec.structs.replace(report, correct=second if second.items else None))
+    return completed
 
 
 def _scores_over_all_rows(sections: Sequence[Section], place_of_id: Mapping[str, int]) -> dict[str, Score]:
@@ -73,15 +87,19 @@ def _merge(name: str, sections: Sequence[Section], scores: Mapping[str, Score], 
         fields.update(section.details)
         signature += section.signature
         notes += section.notes
-    signature += [f"bootstrap:{options.resamples}", f"seed:{options.seed}", f"v:{__version__}"]
-    per_item = _per_item(sections) if options.per_item else {}
-    return Report(name=name, per_item=per_item, notes=notes, signature="|".join(signature), **fields)
+    signature += [f"bootstrap:{options.resamples}", f"seed:{options.seed}"]
+    if "reading" in fields:
+        signature.append(fields["reading"].signature)
+    signature.append(f"v:{__version__}")
+    if options.per_item:
+        fields["per_item"] = _per_item(sections, fields.get("per_item", {}))
+    return Report(name=name, notes=notes, signature="|".join(signature), **fields)
 
 
-def _per_item(sections: Sequence[Section]) -> dict[str, dict[str, float]]:
-    scores_by_id: dict[str, dict[str, float]] = {}
+def _per_item(sections: Sequence[Section], texts_by_id: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:
+    items = {row_id: dict(texts) for row_id, texts in texts_by_id.items()}
     for section in sections:
         for key, score in section.scores.items():
             for row_id, value in zip(section.ids, score.per_item.tolist(), strict=True):
-                scores_by_id.setdefault(row_id, {})[key] = value
-    return scores_by_id
+                items.setdefault(row_id, {})[key] = value
+    return items

@@ -17,7 +17,7 @@ from vqax_tools.schema import Row
 def score_explanations(predictions: Predictions, subset: list[Row], truth: Truth, options: Options) -> list[Section]:
     """The text metrics, over those rows of `subset` that have a reference explanation."""
     if not subset:
-        note = f"No answer of {predictions.path.stem} is in the {options.subset} subset, so no text was scored."
+        note = f"No answer is in the {options.subset} subset, so no text was scored."
         return [Section(notes=[note])]
     rows = [row for row in subset if row.explanations]
     sections = [Section(details={"items": len(rows)})]
@@ -33,9 +33,22 @@ def score_explanations(predictions: Predictions, subset: list[Row], truth: Truth
     texts = Texts(explanations, [row.explanations for row in rows], truth.training_explanations)
     explained_answers = {} if explains == "true" else predictions.decisions
     sections.append(Section(signature=[f"explains:{explains}", ptb.SIGNATURE]))
-    sections.append(run_metrics(texts, [row.id for row in rows]))
+    sections.append(run_metrics(texts, [row.id for row in rows], options.metrics))
     sections.append(_variations(explanations, rows, explained_answers))
     return sections
+
+
+def score_fewer(predictions: Predictions, rows: Sequence[Row], truth: Truth, scored: Section) -> Section:
+    """The text metrics of `scored` again, over some of its rows.
+
+    The usual metrics are quick, and are computed anew, since CIDEr's weights depend on the rows. The slow ones that
+    were requested score each item on its own, so their statistics are reused.
+    """
+    ids = [row.id for row in rows]
+    explanations = [predictions.explanations[row_id] for row_id in ids]
+    anew = run_metrics(Texts(explanations, [row.explanations for row in rows], truth.training_explanations), ids)
+    reused = scored.narrowed(ids, [key for key in scored.scores if key not in anew.scores])
+    return Section(scores={**anew.scores, **reused.scores}, ids=ids, details={"items": len(ids)})
 
 
 def _variations(explanations: Sequence[str], rows: Sequence[Row], explained_answers: Mapping[str, str]) -> Section:

@@ -3,22 +3,21 @@
 import io
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
-from numpy.typing import NDArray
 
 from vqax_tools.errors import VqaxError, counted, first_few
-from vqax_tools.io.arrays import read_array
+from vqax_tools.evaluate.map_values import MAX_MAP_VALUES, TOO_LARGE, decode_map
 from vqax_tools.io.decoding import printable
 from vqax_tools.io.id_files import id_file_stem
-from vqax_tools.io.masks import Floats, decode_mask, to_grid
+from vqax_tools.io.masks import Floats, to_grid
 from vqax_tools.schema import DatasetInfo, Row
 
-MAX_MAP_VALUES = 25_000_000
 _MAX_MAP_BYTES = 8 * MAX_MAP_VALUES + (1 << 16)  # doubles and a header
 _SUFFIXES = (".npy", ".png")
 _PJX_FOLDER = "att_maps"  # where the authors' code puts its maps
@@ -40,6 +39,7 @@ class MapFiles:
     def __init__(self, path: Path, image_ids: Mapping[str, str] | None = None) -> None:
         self.path = path
         self._image_ids = image_ids or {}
+        self._conversion_of_id: dict[str, str] = {}
         self._openers = _list_folder(path) if path.is_dir() else _list_archive(path)
         if not self._openers:
             raise VqaxError(f"{path} holds no maps. Give a folder of <id>.npy or <id>.png, or an .npz keyed by id.")
@@ -64,19 +64,26 @@ class MapFiles:
         )
 
     def notes(self, ids: Sequence[str]) -> list[str]:
-        """What a user should know about how the maps of these covered ids were found."""
+        """What a user should know about how the maps of these covered ids were found and read."""
+        name = printable(self.path.name)
+        notes = []
         by_image = [row_id for row_id in ids if not self._name_of(row_id)]
-        if not by_image:
-            return []
-        how_many = counted(len(by_image), "map was", "maps were")
-        return [f"{printable(self.path.name)}: {how_many} found by the image's id, as none has the row's."]
+        if by_image:
+            how_many = counted(len(by_image), "map was", "maps were")
+            notes.append(f"{name}: {how_many} found by the image's id, as none has the row's.")
+        conversions = Counter(filter(None, map(self._conversion_of_id.get, ids)))
+        for conversion, count in conversions.items():
+            notes.append(f"{name}: {counted(count, 'map was', 'maps were')} read {conversion}.")
+        return notes
 
     def read(self, row_id: str) -> Floats:
         """The map of a covered id, of shape (rows, columns)."""
         try:
-            return _as_map(_decode(self._openers[self._name_for(row_id)]))
+            decoded = decode_map(_read_bytes(self._openers[self._name_for(row_id)]))
         except VqaxError as error:
             raise VqaxError(f"{self.path}, id {row_id}: the map {error}. Save it again.") from None
+        self._conversion_of_id[row_id] = decoded.conversion
+        return decoded.values
 
     def on_grid(self, ids: Sequence[str], grid: int) -> Floats:
         """The maps of covered ids, of shape (ids, grid, grid)."""
@@ -127,29 +134,13 @@ def _list_archive(path: Path) -> dict[str, _Opener]:
     return openers
 
 
-def _decode(open_map: _Opener) -> NDArray[Any]:
-    """Its errors, like those of `_as_map`, continue "the map ..."."""
-    too_large = VqaxError(f"has more than the limit of {MAX_MAP_VALUES:,} values")
+def _read_bytes(open_map: _Opener) -> bytes:
+    """Its errors, like those of `decode_map`, continue "the map ..."."""
     try:
         with open_map() as stream:
             data = stream.read(_MAX_MAP_BYTES + 1)
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise VqaxError(f"is damaged: {error}") from None
     if len(data) > _MAX_MAP_BYTES:
-        raise too_large
-    values = decode_mask(data) if data.startswith(b"\x89PNG") else read_array(data)
-    if values.size > MAX_MAP_VALUES:
-        raise too_large
-    return values
-
-
-def _as_map(values: NDArray[Any]) -> Floats:
-    leading_axes = values.shape[:-2]
-    if all(length == 1 for length in leading_axes):  # such as a batch of one
-        values = values.reshape(values.shape[-2:])
-    if values.ndim != 2 or not values.size:
-        raise VqaxError(f"has shape {values.shape}, not (rows, columns)")
-    is_mass = values.min() >= 0 and 0 < values.max() < np.inf  # NaN fails this too
-    if not is_mass:
-        raise VqaxError("is empty or has negative or infinite values; apply the softmax before saving")
-    return values.astype(np.float64)
+        raise VqaxError(TOO_LARGE)
+    return data

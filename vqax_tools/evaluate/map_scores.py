@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from vqax_tools.evaluate.map_files import MapFiles
+from vqax_tools.evaluate.requested import metrics_to_run
 from vqax_tools.evaluate.section import Section, run_metrics
 from vqax_tools.metrics import pointing
 from vqax_tools.metrics.inputs import MapPairs
 from vqax_tools.metrics.maps import HumanMaps
 from vqax_tools.metrics.options import Options
-from vqax_tools.metrics.registry import metrics_for
 
 
 class MapScorer:
@@ -23,17 +23,19 @@ class MapScorer:
         conventions = Section(signature=[f"grid:{self._options.grid}", "masks:mean"])
         if not self._human_maps:
             # The maps may still be held to other maps, by the same metrics.
-            signature = [metric.signature for metric in metrics_for(MapPairs) if metric.signature]
+            metrics = metrics_to_run(MapPairs, self._options.metrics)
+            signature = [metric.signature for metric in metrics if metric.signature]
             note = "The split has no masks, so no map was scored against people's."
             return [conventions, Section(signature=signature, notes=[note])]
 
         ids = maps.covered(list(self._human_maps), partial_ok=self._options.partial)
         consensus = pointing.consensus([self._human_maps[row_id] for row_id in ids])
-        scores = run_metrics(MapPairs(maps.on_grid(ids, self._options.grid), consensus), ids)
+        scores = run_metrics(MapPairs(maps.on_grid(ids, self._options.grid), consensus), ids, self._options.metrics)
         details = {"pointing_items": len(ids), "pointing_baselines": self._baselines(tuple(ids))}
         sections = [conventions, scores, Section(details=details, notes=maps.notes(ids))]
         if len(ids) < len(self._human_maps):
-            sections.append(Section(signature=[f"partial-maps:{len(ids)}/{len(self._human_maps)}"]))
+            partial = f"partial-maps:{len(ids)}/{len(self._human_maps)}"
+            sections.append(Section(details={"partial": True}, signature=[partial]))
         return sections
 
     def against_maps(self, maps: MapFiles, other_maps: MapFiles, all_ids: Sequence[str]) -> Section:

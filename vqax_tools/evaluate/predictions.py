@@ -1,24 +1,37 @@
-"""Reading a model's predictions for the rows of a split."""
+"""Reading a model's predictions for the rows of a split. `evaluate`, `view` and judge campaigns all do it here."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from vqax_tools.errors import VqaxError, counted, first_few
-from vqax_tools.evaluate.captions import begin_with_answers, cut_captions
-from vqax_tools.evaluate.prediction_columns import COLUMNS, refuse_overlooked_columns
-from vqax_tools.evaluate.prediction_ids import count_known, ids_of, match_ids, typed_ids
-from vqax_tools.io.decoding import printable
-from vqax_tools.io.files import PathLike
-from vqax_tools.io.tables import Record, Table, cell_text, read_table
-from vqax_tools.metrics.accuracy import Grader
-from vqax_tools.metrics.options import DEFAULTS, Captions, Explains
+from vqax_tools.evaluate.reading.columns import Chosen, ColumnChooser
+from vqax_tools.evaluate.reading.headers import header_words
+from vqax_tools.evaluate.reading.ids import MatchedIds, count_known, ids_of, match_ids, typed_ids
+from vqax_tools.evaluate.reading.known import Known
+from vqax_tools.evaluate.reading.sheet import PREDICTIONS_FILE, Sheet, Source, as_path, load_sheet
+from vqax_tools.evaluate.reading.summary import Example, ReadingSummary, gap_notes, reading_notes
+from vqax_tools.io.decoding import has_lone_surrogate, printable
+from vqax_tools.metrics.accuracy import Grader, graded_columns
+from vqax_tools.metrics.options import DEFAULTS, Explains, ReadingOptions
 from vqax_tools.release.read import Release
-from vqax_tools.schema import MAX_TEXT_LENGTH, Row
+from vqax_tools.schema import AnswerRule, Row
 
-# What a folder that `predict` wrote holds.
-PREDICTIONS_FILE = "predictions.jsonl"
+__all__ = [
+    "ANSWER_MAPS",
+    "EXPLANATION_MAPS",
+    "PREDICTIONS_FILE",
+    "Predictions",
+    "Source",
+    "columns_for_reading",
+    "map_folder",
+    "predicted_dataset",
+    "read_predictions",
+]
+
+# What a folder that `predict` wrote holds beside its PREDICTIONS_FILE.
 EXPLANATION_MAPS = "exp-att"
 ANSWER_MAPS = "ans-att"
 
@@ -27,16 +40,21 @@ ANSWER_MAPS = "ans-att"
 class Predictions:
     """Each of `answers`, `choices` and `explanations` has a text for every id, or else is empty."""
 
-    path: Path
+    name: str
+    """For messages."""
     ids: list[str]
     """The predicted rows, in the split's order."""
     is_partial: bool
+    """Whether a row of the split is missing or blank."""
     answers: dict[str, str]
     choices: dict[str, str]
     """For a dataset with multiple choice."""
     explanations: dict[str, str]
     explains: Explains | Literal["unstated"]
     """Which answer the explanations are for."""
+    trained_on_split: bool
+    """Whether the records say that the model was trained on these rows."""
+    summary: ReadingSummary
     notes: list[str]
     """For the user: what was read and ignored."""
 
@@ -46,161 +64,188 @@ class Predictions:
         return self.answers or self.choices
 
 
+def columns_for_reading(rule: AnswerRule) -> list[str]:
+    """The columns of a release that `read_predictions` looks at."""
+    return ["image_id", "question", "explanations", *graded_columns(rule)]
+
+
 def read_predictions(
-    path: Path,
+    source: Source,
     release: Release,
     dataset: str,
     split: str,
     rows: Mapping[str, Row],
     *,
     partial: bool = False,
-    captions: Captions = DEFAULTS.captions,
+    options: ReadingOptions = DEFAULTS.reading,
 ) -> Predictions:
-    """Read predictions in any of the shapes that docs/evaluating.md lists.
+    """Read predictions in any of the shapes that docs/predictions.md lists.
 
     Args:
-        path: A file, or a folder that `predict` wrote.
+        source: A file, a folder that `predict` wrote, a list, a dict or a DataFrame.
         release: The release that they are for.
         dataset: Its dataset.
         split: Its split.
-        rows: All rows of that split by id, with `image_id` and `accuracy.graded_columns`.
-        partial: Allow rows without a prediction.
-        captions: "full" cuts captions at "because", "explanation" does not, and "auto" looks at them.
+        rows: All rows of that split by id, with the `columns_for_reading`.
+        partial: Allow rows without a prediction or, if there is none, predictions without a row.
+        options: What the user said about the columns.
+
+    Returns:
+        The answers and explanations, with an account of how they were found.
 
     Raises:
-        VqaxError: The file cannot be read, a column is in doubt, or its ids are not those of the split.
+        VqaxError: It cannot be read, a column is in doubt or is the truth, or its ids are not those of the split.
     """
     grader = Grader(release.info(dataset).answer_rule)
     part = release.part(dataset, split)
-    table = _read_table(path)
-    if "unclear" in table.used:
-        raise VqaxError(
-            f"{table.name}: cannot tell what {table.used['unclear']!r} holds. "
-            "Call it predicted_answer or generated_explanation."
-        )
-    matched = match_ids(table, release, part, rows)
-    records = dict(zip(matched.ids, table.records, strict=True))
+    sheet = load_sheet(source, options.id_column)
+    matched = match_ids(sheet, options.id_column, release, part, rows, partial=partial)
+    ids = list(matched.record_of_id)
     exempt_ids = {row.id for row in rows.values() if grader.is_exempt(row)}
 
-    # By wanted column, then by id.
-    texts = {"answer": _column(records, "answer", optional_for=exempt_ids)}
-    if grader.rule.choices_column:
-        texts["multiple_choice"] = _column(records, "multiple_choice")
-    texts["explanation"] = _column(records, "explanation")
-    columns_read = [column for column in texts if texts[column]]
-
-    notes = []
-    caption_of_id = {} if texts["explanation"] else _column(records, "caption")
-    if caption_of_id:
-        columns_read.append("caption")
-        texts["explanation"] = caption_of_id
-        if _are_full(captions, caption_of_id.values(), rows, table.name):
-            cut = cut_captions(caption_of_id)
-            texts["answer"] = texts["answer"] or cut.answers
-            texts["explanation"] = cut.explanations
-            notes += cut.notes
-
-    found = [column for column in texts if texts[column]]
-    refuse_overlooked_columns(table, wanted=list(texts), found=found)
-    if not found:
-        headers = first_few(dict.fromkeys([*table.used.values(), *table.ignored]), 20)
-        raise VqaxError(f"{table.name} has no answer, explanation or caption among its columns ({headers}). Add one.")
+    chooser = ColumnChooser(sheet, matched.record_of_id, Known(rows), options, exempt_ids)
+    chosen = chooser.choose(matched.header)
+    texts: dict[str, dict[str, str]] = {role: column.texts(role) for role, column in chosen.columns.items()}
+    headers = {"id": matched.header} | {str(role): chosen.columns[role].header for role in sorted(chosen.columns)}
+    choices_header = sheet.find("multiple_choice") if grader.rule.choices_column else None
+    if choices_header and any(cell is not None for cell in sheet.columns[choices_header].values()):
+        headers["multiple_choice"] = choices_header
+        texts["multiple_choice"] = chooser.written(choices_header, "multiple_choice")
+    elif grader.rule.choices_column:
+        _refuse_overlooked_choices(sheet)
+    if not texts:
+        raise VqaxError(
+            f"{sheet.name} has no answer, explanation or caption among its columns ({sheet.listed_headers}). "
+            "Name the model's with --answer-column, --explanation-column or --text-column."
+        )
+    _require_whole_characters(texts, sheet, matched)
 
     # A file of direct answers alone need not have the rows that their accuracy leaves out.
-    optional_ids = exempt_ids if found == ["answer"] else set()
-    missing = [row_id for row_id in rows if row_id not in records and row_id not in optional_ids]
+    optional_ids = exempt_ids if list(texts) == ["answer"] else set()
+    missing = [row_id for row_id in rows if row_id not in matched.record_of_id and row_id not in optional_ids]
     if missing and not partial:
         verb = "has" if len(missing) == 1 else "have"
         raise VqaxError(
-            f"{table.name}: {len(missing):,} of the {counted(len(rows), 'id')} of {part.name} {verb} no prediction "
+            f"{sheet.name}: {len(missing):,} of the {counted(len(rows), 'id')} of {part.name} {verb} no prediction "
             f"({first_few(missing)}). If the run stopped early or dropped its last batch, complete it. "
             "To score only these, add --partial."
         )
+
+    for name in ("explains", "trained_on_split"):
+        header = sheet.find(name)
+        if header:
+            headers[name] = header
+    blank = [row_id for row_id in ids if _is_blank(row_id, texts, needs_answer=row_id not in exempt_ids)]
+    unparsed = _unparsed_ids(chosen)
+    summary = ReadingSummary(
+        columns={meaning: printable(header) for meaning, header in headers.items()},
+        ignored=[printable(header) for header in sheet.columns if header not in headers.values()],
+        copies={printable(header): copied for header, copied in chosen.copies.items()},
+        forms=_forms(chosen),
+        example=_example(sheet, matched, chosen, avoiding={*blank, *unparsed}),
+        blank=len(blank),
+        unparsed=len(unparsed),
+        extra=len(matched.extra_ids),
+    )
+    gaps = gap_notes(blank, unparsed, matched.extra_ids, sheet.short_name)
     return Predictions(
-        path=path,
-        ids=[row_id for row_id in rows if row_id in records],
-        is_partial=bool(missing),
-        answers=texts["answer"],
+        name=sheet.name,
+        ids=ids,
+        is_partial=bool(missing or blank),
+        answers=texts.get("answer", {}),
         choices=texts.get("multiple_choice", {}),
-        explanations=texts["explanation"],
-        explains=_explains(records),
-        notes=[*notes, _summary(table, path, matched.column, [*columns_read, "explains"])],
+        explanations=texts.get("explanation", {}),
+        explains=_explains(_stated(sheet, "explains")),
+        trained_on_split=bool(_stated(sheet, "trained_on_split") & {"true", "1"}),
+        summary=summary,
+        notes=[*gaps, *reading_notes(summary, sheet.short_name)],
     )
 
 
-def predicted_dataset(path: PathLike | None, release: Release, dataset: str | None, split: str | None = None) -> str:
-    """As `Release.choose_dataset`, except that the ids of the predictions at `path` settle a choice."""
-    if path and not dataset and len(release.explained_datasets) > 1:
-        ids = typed_ids(_read_table(Path(path)))
-        owners = set()
-        for part in release.parts():
-            is_candidate = part.dataset in release.explained_datasets and split in (None, part.split)
-            if is_candidate and count_known(ids, ids_of(release, part)):
-                owners.add(part.dataset)
-        if len(owners) == 1:
-            return owners.pop()
+def predicted_dataset(
+    source: "Source | None",
+    release: Release,
+    dataset: str | None,
+    split: str | None = None,
+    id_column: str | None = None,
+) -> str:
+    """As `Release.choose_dataset`, except that the ids of the predictions in `source` settle a choice."""
+    if source is not None and not dataset and len(release.explained_datasets) > 1:
+        parts = [part for part in release.parts() if part.dataset in release.explained_datasets]
+        ids_by_part = [(part, ids_of(release, part)) for part in parts if split in (None, part.split)]
+        for typed in typed_ids(load_sheet(source, id_column), id_column).values():
+            owners = {part.dataset for part, ids in ids_by_part if count_known(typed, ids)}
+            if len(owners) == 1:
+                return owners.pop()
     return release.choose_dataset(dataset, split)
 
 
-def map_folder(predictions: PathLike, name: str) -> Path | None:
+def map_folder(predictions: "Source | None", name: str) -> Path | None:
     """`EXPLANATION_MAPS` or `ANSWER_MAPS` within a folder that `predict` wrote, if they are there."""
-    folder = Path(predictions, name)
-    return folder if folder.is_dir() else None
+    path = as_path(predictions)
+    return path / name if path and (path / name).is_dir() else None
 
 
-def _read_table(path: Path) -> Table:
-    file = path / PREDICTIONS_FILE if path.is_dir() else path
-    if path.is_dir() and not file.exists():
-        raise VqaxError(f"{path} has no {PREDICTIONS_FILE}. Give a file, or a folder that `vqax-tools predict` wrote.")
-    table = read_table(file.read_bytes(), str(file), COLUMNS, required=["id"])
-    if not table.records:
-        raise VqaxError(f"{file} has no rows. Write the predictions again.")
-    return table
+def _refuse_overlooked_choices(sheet: Sheet) -> None:
+    for header in sheet.columns:
+        words = set(header_words(header))
+        if (
+            words & {"choice", "mc"}
+            and words.isdisjoint({"correct", "true", "gt"})
+            and not sheet.find("multiple_choice")
+        ):
+            raise VqaxError(
+                f"{sheet.name} has no multiple_choice column, but it has {header!r}. If that is the model's, call it "
+                "'multiple_choice'. If not, remove it or begin its name with 'true_'."
+            )
 
 
-def _column(records: Mapping[str, Record], column: str, optional_for: Collection[str] = ()) -> dict[str, str]:
-    """The text of each id, or nothing if no record has a value. Only the ids in `optional_for` may lack the field."""
-    if all(record.values.get(column) is None for record in records.values()):
-        return {}
-    texts = {}
-    for row_id, record in records.items():
-        if column not in record.values and row_id not in optional_for:
-            raise VqaxError(f"{record.where}: no {column}, though other records have one. Add it; it may be empty.")
-        texts[row_id] = _text(record.values.get(column), record.where, column)
-    return texts
+def _require_whole_characters(texts: Mapping[str, Mapping[str, str]], sheet: Sheet, matched: MatchedIds) -> None:
+    """JSON within a text can spell half of a character too."""
+    for meaning, text_of_id in texts.items():
+        for row_id, text in text_of_id.items():
+            if has_lone_surrogate(text):
+                where = sheet.places[matched.record_of_id[row_id]]
+                raise VqaxError(f"{where}: {meaning} holds half of a Unicode surrogate pair. Correct the text.")
 
 
-def _text(value: object, where: str, column: str) -> str:
-    if isinstance(value, list) and len(value) == 1:  # as `batch_decode` gives it
-        value = value[0]
-    text = cell_text(value, where, column)
-    if len(text) > MAX_TEXT_LENGTH:
-        raise VqaxError(f"{where}: the {column} is over the limit of {MAX_TEXT_LENGTH:,} characters. Shorten it.")
-    return text
+def _is_blank(row_id: str, texts: Mapping[str, Mapping[str, str]], *, needs_answer: bool) -> bool:
+    needed = [meaning for meaning in texts if needs_answer or meaning != "answer"]
+    return any(not texts[meaning][row_id].strip() for meaning in needed)
 
 
-def _are_full(option: Captions, captions: Collection[str], rows: Mapping[str, Row], file_name: str) -> bool:
-    if option == "auto":
-        return begin_with_answers(captions, rows.values(), file_name)
-    return option == "full"
+def _unparsed_ids(chosen: Chosen) -> list[str]:
+    ids = []
+    for column in chosen.columns.values():
+        ids += column.parsed.unparsed
+    return list(dict.fromkeys(ids))
 
 
-def _explains(records: Mapping[str, Record]) -> Explains | Literal["unstated"]:
-    stated = set(_column(records, "explains").values())
+def _forms(chosen: Chosen) -> dict[str, int]:
+    forms_by_header = {column.header: column.parsed.forms for column in chosen.columns.values()}
+    return dict(sum(forms_by_header.values(), Counter[str]()).most_common())
+
+
+def _example(sheet: Sheet, matched: MatchedIds, chosen: Chosen, avoiding: set[str]) -> Example:
+    row_id = min(matched.record_of_id, key=lambda row_id: row_id in avoiding)  # the first that is not to be avoided
+    written = {}
+    parts = {}
+    for role, column in chosen.columns.items():
+        cell = sheet.columns[column.header].get(matched.record_of_id[row_id])
+        written[printable(column.header)] = str(cell)
+        parts[role] = column.texts(role)[row_id]
+    return Example(row_id, written, parts.get("answer"), parts.get("explanation"))
+
+
+def _stated(sheet: Sheet, name: str) -> set[str]:
+    """The values of a column, in lower case, since a spreadsheet makes TRUE of true."""
+    cells = sheet.columns.get(sheet.find(name) or name, {})
+    return {str(cell).strip().lower() for cell in cells.values()}
+
+
+def _explains(stated: set[str]) -> Explains | Literal["unstated"]:
     if stated == {"true"}:
         return "true"
     if stated == {"predicted"}:
         return "predicted"
     return "unstated"
-
-
-def _summary(table: Table, path: Path, id_column: str, columns_read: Collection[str]) -> str:
-    """A column that has a known name but went unused counts as ignored.
-
-    Reports and pages get passed on, so this names the file without the folders above it.
-    """
-    used = {"id": table.used[id_column]}
-    used |= {column: header for column, header in table.used.items() if column in columns_read}
-    unused = [header for header in dict.fromkeys(table.used.values()) if header not in used.values()]
-    as_read = replace(table, name=printable(path.absolute().name), used=used, ignored=[*unused, *table.ignored])
-    return as_read.summary()

@@ -1,10 +1,14 @@
 """What `evaluate` returns, and how it is printed. Both take their scores from the registry of metrics."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from vqax_tools.errors import counted
+from vqax_tools.evaluate import evil
+from vqax_tools.evaluate.breakdown import Group
+from vqax_tools.evaluate.reading.summary import ReadingSummary
 from vqax_tools.io.text_tables import TableStyle, render_table
 from vqax_tools.metrics.pointing import BASELINE_TITLES, POINTING_KEYS, PointingScores
 from vqax_tools.metrics.registry import metrics_by_key
@@ -14,6 +18,7 @@ _METRIC_OF_KEY = metrics_by_key()
 TITLES = {key: metric.titles[key] for key, metric in _METRIC_OF_KEY.items()}
 
 _SIGNIFICANCE = 0.05
+_QUESTION_TYPES_SHOWN = 10
 _NOTE_PREFIXES = {"text": "", "markdown": "    ", "latex": "% "}  # so that notes are not read as markup
 
 _TableRow = dict[str, object]
@@ -41,7 +46,25 @@ class Report(_NamedScores, msgspec.Struct, kw_only=True):
 
     items: int = 0
     """The explanations that were scored, which `subset` narrows. It does not narrow accuracy."""
+    subset: str = "all"
+    """Which rows those are: "all", "majority" or "any"."""
+    partial: bool = False
+    """Whether predictions or maps were missing or blank for some rows."""
+    trained_on_split: bool = False
+    """Whether the predictions say that the model was trained on the rows that it is scored on."""
+    correct: "Report | None" = None
+    """The text scores again, over the correctly answered rows, if `correct` or `metrics` was given."""
+    s_t: float | None = None
+    """e-ViL's task score. It and the next two are there only if all parts of the explanation score were computed."""
+    s_e: float | None = None
+    """e-ViL's explanation score."""
+    s_o: float | None = None
+    """e-ViL's overall score."""
     accuracy_by_answer_type: dict[str, float] = {}
+    items_by_answer_type: dict[str, int] = {}
+    """How many answers each of those rests on."""
+    by_question_type: dict[str, Group] = {}
+    """The largest group first."""
     across_images: Variation | None = None
     """How explanations of one question and answer differ between images."""
     across_questions: Variation | None = None
@@ -56,8 +79,10 @@ class Report(_NamedScores, msgspec.Struct, kw_only=True):
     """95% bootstrap intervals, by key."""
     p_values: dict[str, float] = {}
     """Of the paired test against the first system of a comparison, by key."""
-    per_item: dict[str, dict[str, float]] = {}
-    """By id and key, if asked for."""
+    per_item: dict[str, dict[str, Any]] = {}
+    """By id, if asked for: its scores by key, and its question, answer, explanation, true_answer and references."""
+    reading: ReadingSummary | None = None
+    """Which columns of the predictions were read, and how."""
     notes: list[str] = []
     """What was read, what was left out, and reasons to doubt the scores."""
     signature: str = ""
@@ -66,7 +91,7 @@ class Report(_NamedScores, msgspec.Struct, kw_only=True):
 
 def render_reports(reports: Sequence[Report], style: TableStyle = "text") -> str:
     """The paper's tables, with a row for each system, and then the notes and signatures."""
-    tables = [_text_rows(reports), _detail_rows(reports), _pointing_rows(reports)]
+    tables = [_text_rows(reports), _detail_rows(reports), _question_type_rows(reports), _pointing_rows(reports)]
     blocks = [_render(rows, style) for rows in tables if rows]
     lines = [_NOTE_PREFIXES[style] + " ".join(note.split()) for note in _footnotes(reports)]
     return "\n\n".join([*blocks, "\n".join(lines)])
@@ -86,14 +111,40 @@ def _text_rows(reports: Sequence[Report]) -> list[_TableRow]:
     for report in reports:
         cells = _score_cells(report, keys)
         if cells:
-            rows.append({"System": report.name, "Items": report.items} | cells)
+            name = f"{report.name} (partial)" if report.partial else report.name
+            rows.append({"System": name, "Items": report.items} | cells | _evil_cells(report))
+    for report in reports:
+        if report.correct:
+            name = f"{report.name}, correct ({report.correct.subset})"
+            rows.append({"System": name, "Items": report.correct.items} | _score_cells(report.correct, keys))
+    return rows
+
+
+def _evil_cells(report: Report) -> _TableRow:
+    if report.s_o is None:
+        return {}
+    return {title: f"{getattr(report, key):.2f}" for key, title in evil.TITLES.items()}
+
+
+def _question_type_rows(reports: Sequence[Report]) -> list[_TableRow]:
+    """The commonest types. A score that rests on fewer than the group's items says on how many."""
+    rows = []
+    for report in reports:
+        for name, group in list(report.by_question_type.items())[:_QUESTION_TYPES_SHOWN]:
+            row: _TableRow = {"System": report.name, "Question type": name, "Items": group.items}
+            for key in filter(_is_printed, group.scores):
+                count = "" if group.counts[key] == group.items else f" ({group.counts[key]:,})"
+                row[TITLES[key]] = _rounded(group.scores[key], key) + count
+            rows.append(row)
     return rows
 
 
 def _detail_rows(reports: Sequence[Report]) -> list[_TableRow]:
     rows = []
     for report in reports:
-        cells: _TableRow = {f"Accuracy, {kind}": value for kind, value in report.accuracy_by_answer_type.items()}
+        cells: _TableRow = {}
+        for kind, value in report.accuracy_by_answer_type.items():
+            cells[f"Accuracy, {kind}"] = f"{value:.2f} ({counted(report.items_by_answer_type[kind], 'item')})"
         if report.across_images:
             cells["Changes across images"] = _variation_cell(report.across_images)
         if report.across_questions:
@@ -152,7 +203,7 @@ def _rounded(value: float, key: str) -> str:
 
 
 def _variation_cell(variation: Variation) -> str:
-    return f"{variation.changed:.1f}% ({variation.word_change:.0f}% of words)"
+    return f"{variation.changed:.1f}% ({variation.word_change:.0f}% of words, {counted(variation.pairs, 'pair')})"
 
 
 def _footnotes(reports: Sequence[Report]) -> list[str]:
@@ -162,6 +213,18 @@ def _footnotes(reports: Sequence[Report]) -> list[str]:
         notes.append("± is half the 95% bootstrap interval.")
     if any(report.p_values for report in reports):
         notes.append(f"* differs from {reports[0].name} with p < {_SIGNIFICANCE} (paired bootstrap).")
+    if any(report.accuracy_any is not None for report in reports):
+        notes.append(
+            "Accuracy is soft: it grows with the annotators who gave the answer. Acc. majority counts the commonest "
+            "answer as right, and Acc. any every annotator's."
+        )
+    if any(report.s_o is not None for report in reports):
+        notes.append("S_T, S_E and S_O are e-ViL's, for which an answer is correct if any annotator gave it.")
+    most_types = max(len(report.by_question_type) for report in reports)
+    if most_types > _QUESTION_TYPES_SHOWN:
+        notes.append(
+            f"The {_QUESTION_TYPES_SHOWN} commonest of {most_types:,} question types are shown. --json has all."
+        )
     lower_is_better = []
     for key, metric in _METRIC_OF_KEY.items():
         is_scored = any(getattr(report, key) is not None for report in reports)

@@ -3,10 +3,9 @@
 import re
 from functools import cached_property
 
-from vqax_tools.metrics.accuracy import graded_columns
+from vqax_tools.evaluate.predictions import columns_for_reading
 from vqax_tools.release.read import Release
 
-_COLUMNS = ("image_id", "question", "answer_type", "explanations")
 _ENGLISH = re.compile(r"eng?([-_].*)?", re.IGNORECASE)  # en, eng, en-GB
 
 
@@ -18,7 +17,7 @@ class Truth:
         self.info = release.info(dataset)
         self.split = split
         self.name = f"{dataset}/{split}"
-        columns = [*_COLUMNS, *graded_columns(self.info.answer_rule)]
+        columns = ["question_type", "answer_type", *columns_for_reading(self.info.answer_rule)]
         self.rows = {row.id: row for row in release.rows(dataset, split, columns)}
 
     @property

@@ -38,7 +38,7 @@ def json_lines(text: str, name: str, key_column: str) -> Iterator[Line]:
 
 
 def _json_entries(text: str, name: str, key_column: str) -> Iterator[tuple[str, Any]]:
-    if _is_json_lines(text, name):
+    if is_json_lines(text, name):
         for number, line in enumerate(io.StringIO(text, newline=None), 1):
             if line.strip():
                 where = f"{name}, line {number}"
@@ -56,9 +56,9 @@ def _json_entries(text: str, name: str, key_column: str) -> Iterator[tuple[str, 
         yield f"{name}, record {number}", entry
 
 
-def _is_json_lines(text: str, name: str) -> bool:
+def is_json_lines(text: str, name: str) -> bool:
     """People save either form under either ending, so the content decides where it can."""
-    starts_with_two_objects = re.match(r"\s*\{[^\n]*\}\s*\n\s*\{", text)
+    starts_with_two_objects = re.match(r"\s*\{[^\n]*\}[^\S\n]*\n\s*\{", text)
     if starts_with_two_objects:
         return True
     return not name.lower().endswith(".json") and not text.lstrip().startswith("[")

@@ -15,9 +15,13 @@ from vqax_tools.io.table_formats import Line
 Columns = Mapping[str, Sequence[str]]
 """Each wanted column, with the headers that stand for it, best first."""
 
-_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx", *_JSON_SUFFIXES)
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx", *JSON_SUFFIXES)
 _TYPO_SIMILARITY = 0.8
+
+
+class NoHeader(VqaxError):
+    """No line of the table names the required columns."""
 
 
 class Record(NamedTuple):
@@ -139,7 +143,7 @@ def _lines(data: bytes, name: str, columns: Columns, required: Collection[str], 
             raise _no_header(name, columns, required)
         return iter(lines)
     text = decode_text(data, name)
-    if name.lower().endswith(_JSON_SUFFIXES):
+    if name.lower().endswith(JSON_SUFFIXES):
         first_aliases = next(iter(columns.values()))
         return table_formats.json_lines(text, name, key_column=first_aliases[0])
     return _delimited_lines(text, name, columns, required)
@@ -156,9 +160,9 @@ def _delimited_lines(text: str, name: str, columns: Columns, required: Collectio
     raise _no_header(name, columns, required)
 
 
-def _no_header(name: str, columns: Columns, required: Collection[str]) -> VqaxError:
+def _no_header(name: str, columns: Columns, required: Collection[str]) -> NoHeader:
     wanted = " and ".join(" or ".join(columns[column][:3]) for column in required)
-    return VqaxError(
+    return NoHeader(
         f"{name}: no header that names {wanted} in its first {table_formats.HEADER_WITHIN_LINES} lines. Add one."
     )
 

@@ -11,6 +11,7 @@ Under VQA's rule (Antol et al. 2015), an answer that two of ten annotators gave 
 """
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -18,7 +19,6 @@ from functools import lru_cache
 from vqax_tools.schema import AnswerRule, Row
 
 _VOTES_FOR_FULL_CREDIT = 3
-_RULE_WITH_SHORT_LABELS = AnswerRule(short_labels=True)
 
 _NUMBER_WORDS = "zero one two three four five six seven eight nine ten".split()
 _DIGITS_OF_WORD = {word: str(number) for number, word in enumerate(_NUMBER_WORDS)} | {"none": "0"}
@@ -92,12 +92,20 @@ class Grader:
         """Whether `answer` is the row's own: the majority's answer, the label or the right choice."""
         return bool(row.answer) and self.comparable(answer) == self.comparable(row.answer)
 
+    def is_given(self, answer: str, row: Row) -> bool:
+        """Whether `answer` is the row's own or any annotator's."""
+        return self.is_true(answer, row) or self.comparable(answer) in map(self.comparable, self._votes(row))
+
     def credit(self, answer: str, row: Row) -> float:
         """What `answer` adds to the accuracy, from 0 to 1."""
         votes = self._votes(row)
         if not votes:
             return float(self.is_true(answer, row))
-        matches = [self.comparable(vote) for vote in votes].count(self.comparable(answer))
+        given = [self.comparable(vote) for vote in votes]
+        matches = given.count(self.comparable(answer))
+        if len(votes) <= _VOTES_FOR_FULL_CREDIT:
+            # With so few, no answer could have the votes for full credit. So the commonest gets it.
+            return matches / max(Counter(given).values())
         if self.rule.votes == "leave-one-out":
             return _leave_one_out_credit(matches, len(votes))
         return _credit(matches)
@@ -110,16 +118,6 @@ def graded_columns(rule: AnswerRule) -> list[str]:
     """The columns of a release that a `Grader` looks at."""
     extra_columns = [name for name in (rule.exempt_column, rule.choices_column) if name]
     return ["answer", "answers", *extra_columns]
-
-
-def is_true_answer(answer: str, true: str, rule: AnswerRule = _RULE_WITH_SHORT_LABELS) -> bool:
-    """`Grader.is_true` for an answer on its own, where a short label is accepted wherever the rule allows one.
-
-    >>> is_true_answer("Skiing", "skiing, downhill"), is_true_answer("skiing", "skiing, downhill", AnswerRule())
-    (True, False)
-    """
-    accepted = [true, short_label(true)] if rule.short_labels else [true]
-    return any(Grader(rule).is_true(answer, Row(id="", answer=label)) for label in accepted)
 
 
 def vqa_accuracy(answer: str, given: Sequence[str]) -> float:
@@ -176,12 +174,11 @@ def normalize_answer(answer: str) -> str:
     """
     text = " ".join(answer.split())
     has_thousands_separator = re.search(r"\d,\d", text) is not None
+    spaced_marks = {mark for mark in set(_PUNCTUATION.findall(text)) if f"{mark} " in text or f" {mark}" in text}
 
     def replacement(match: re.Match[str]) -> str:
         """A mark that stands beside a space anywhere in the answer vanishes. Any other separates words."""
-        mark = match[0]
-        is_beside_space = f"{mark} " in text or f" {mark}" in text
-        return "" if is_beside_space or has_thousands_separator else " "
+        return "" if match[0] in spaced_marks or has_thousands_separator else " "
 
     without_marks = _PUNCTUATION.sub(replacement, text)
     words = _STOP_THAT_IS_NO_DECIMAL_POINT.sub("", without_marks).lower().split()

@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import get_args
 
 import msgspec
 
-from vqax_tools.errors import VqaxError, require_choice
-from vqax_tools.evaluate.predictions import predicted_dataset
+from vqax_tools.errors import VqaxError
+from vqax_tools.evaluate.predictions import Source, predicted_dataset
 from vqax_tools.io.files import PathLike
 from vqax_tools.io.outputs import require_own_file, write_own_file
-from vqax_tools.metrics.options import DEFAULTS, Captions
+from vqax_tools.metrics.options import DEFAULTS, Captions, ReadingOptions
 from vqax_tools.release.read import Release, open_release
 from vqax_tools.schema import Split
 from vqax_tools.view.model_output import ModelOutput, read_model_output
@@ -39,9 +38,13 @@ def view(
     *,
     dataset: str | None = None,
     split: Split | None = None,
-    predictions: PathLike | None = None,
+    predictions: "Source | None" = None,
     maps: PathLike | None = None,
-    captions: Captions = DEFAULTS.captions,
+    captions: Captions = DEFAULTS.reading.captions,
+    id_column: str | None = None,
+    answer_column: str | None = None,
+    explanation_column: str | None = None,
+    text_column: str | None = None,
     photos: Sequence[PathLike] = (),
     limit: int = LIMIT,
 ) -> ViewReport:
@@ -52,9 +55,13 @@ def view(
         out: The page. An existing file is replaced only if `view` wrote it and nobody has changed it.
         dataset: By default the one that the predictions are for, or else all.
         split: By default all. Predictions and maps are then for test.
-        predictions: A file, or a folder that `predict` wrote.
+        predictions: A file, a folder that `predict` wrote, a list, a dict or a DataFrame.
         maps: Attention maps to go with a file of predictions.
-        captions: "full" if captions are "ANSWER because EXPLANATION", or "explanation". "auto" looks at them.
+        captions: "full" if texts hold an answer with its explanation, or "explanation". "auto" looks at them.
+        id_column: The column of ids. Like the next three, it is needed only where the content leaves a doubt.
+        answer_column: The column of the model's answers.
+        explanation_column: The column of its explanations.
+        text_column: The column of its raw output.
         photos: Folders or archives with the photos that the release only links.
         limit: The most rows on the page. Validation's suspects come first, and then test rows.
 
@@ -67,21 +74,27 @@ def view(
     out = Path(out)
     if out.suffix.lower() not in (".html", ".htm"):
         raise VqaxError(f"{out} would be a web page. Give it a name that ends in .html.")
-    require_choice("captions", captions, get_args(Captions))
+    reading = ReadingOptions(
+        captions=captions,
+        id_column=id_column,
+        answer_column=answer_column,
+        explanation_column=explanation_column,
+        text_column=text_column,
+    )
     if limit < 1:
         raise VqaxError("The limit must be at least 1 row.")
     require_own_file(out, _JOB_NAME)
     release = open_release(release)
 
-    has_model_output = bool(predictions or maps)
+    has_model_output = predictions is not None or bool(maps)
     if dataset or has_model_output:
-        dataset = predicted_dataset(predictions, release, dataset, split)
+        dataset = predicted_dataset(predictions, release, dataset, split, id_column)
     parts = select_parts(release, dataset, split)
     selection = select_rows(release, parts, limit)
     model_output = ModelOutput()
     if dataset and has_model_output:
         predicted_part = release.part(dataset, split or "test")
-        model_output = read_model_output(release, predicted_part, selection.rows, predictions, maps, captions)
+        model_output = read_model_output(release, predicted_part, selection.rows, predictions, maps, reading)
     thumbnails = make_thumbnails(release, selection.rows, photos)
 
     notes = [*selection.notes, *thumbnails.notes, *model_output.notes]

@@ -6,10 +6,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vqax_tools.evaluate.map_files import MapFiles
-from vqax_tools.evaluate.predictions import ANSWER_MAPS, EXPLANATION_MAPS, Predictions, map_folder, read_predictions
+from vqax_tools.evaluate.predictions import (
+    ANSWER_MAPS,
+    EXPLANATION_MAPS,
+    Predictions,
+    Source,
+    columns_for_reading,
+    map_folder,
+    read_predictions,
+)
 from vqax_tools.io.files import PathLike
-from vqax_tools.metrics.accuracy import Grader, graded_columns
-from vqax_tools.metrics.options import Captions
+from vqax_tools.metrics.accuracy import Grader
+from vqax_tools.metrics.options import ReadingOptions
 from vqax_tools.release.manifest import Part
 from vqax_tools.release.read import Release
 from vqax_tools.schema import AnswerRule, Row
@@ -36,22 +44,20 @@ def read_model_output(
     release: Release,
     part: Part,
     shown: Collection[RowKey],
-    predictions: PathLike | None,
+    predictions: "Source | None",
     maps: PathLike | None,
-    captions: Captions,
+    options: ReadingOptions,
 ) -> ModelOutput:
     """The output is checked against the whole of `part`, and kept for the rows that are `shown`. It may lack rows."""
     info = release.info(part.dataset)
-    columns = ["image_id", *graded_columns(info.answer_rule)]
+    columns = columns_for_reading(info.answer_rule)
     rows = {row.id: row for row in release.rows(part.dataset, part.split, columns)}
     key_of_id = {key.id: key for key in shown if (key.dataset, key.split) == (part.dataset, part.split)}
     notes = []
 
     prediction_of_key = {}
-    if predictions:
-        found = read_predictions(
-            Path(predictions), release, part.dataset, part.split, rows, partial=True, captions=captions
-        )
+    if predictions is not None:
+        found = read_predictions(predictions, release, part.dataset, part.split, rows, partial=True, options=options)
         graded = _grade(found, rows, info.answer_rule)
         prediction_of_key = {key: graded[row_id] for row_id, key in key_of_id.items() if row_id in graded}
         notes += found.notes
@@ -79,11 +85,11 @@ def _grade(found: Predictions, rows: Mapping[str, Row], rule: AnswerRule) -> dic
     return graded
 
 
-def _map_paths(predictions: PathLike | None, maps: PathLike | None) -> dict[str, Path]:
+def _map_paths(predictions: "Source | None", maps: PathLike | None) -> dict[str, Path]:
     """Those in a folder that `predict` wrote. `maps` takes the place of its explanation's maps."""
     paths = {}
     for name in (ANSWER_MAPS, EXPLANATION_MAPS):
-        folder = map_folder(predictions, name) if predictions else None
+        folder = map_folder(predictions, name)
         if folder:
             paths[name] = folder
     if maps:

@@ -23,6 +23,7 @@ from vqax_annotation.labelstudio.regions import parse_regions
 from vqax_annotation.wording import Wording
 from vqax_annotation.work import Review
 from vqax_tools.io.spreadsheet import write_csv
+from vqax_tools.metrics.options import ReadingOptions
 from vqax_tools.schema import Row, words
 
 # A rating says what the generated explanation is, beside the person's.
@@ -55,14 +56,22 @@ def _candidates(offer: Offer) -> Candidates:
     from vqax_tools.evaluate.predictions import read_predictions
     from vqax_tools.metrics.accuracy import Grader
 
+    selection = offer.selection
+    options = ReadingOptions(
+        captions=selection.captions,
+        id_column=selection.id_column,
+        answer_column=selection.answer_column,
+        explanation_column=selection.explanation_column,
+        text_column=selection.text_column,
+    )
     predictions = read_predictions(
-        Path(offer.selection.predictions or ""),
+        Path(selection.predictions or ""),
         offer.release,
         offer.dataset,
         offer.split,
         offer.rows,
         partial=True,
-        captions=offer.selection.captions,
+        options=options,
     )
 
     rule = offer.release.info(offer.dataset).answer_rule
@@ -157,7 +166,7 @@ JUDGE = Kind(
     name="judge",
     counts={"test": 250},
     annotators={"train": 3, "val": 3, "test": 3},
-    options=("predictions", "captions"),
+    options=("predictions", "captions", "id_column", "answer_column", "explanation_column", "text_column"),
     required_options=("predictions",),
     candidates=_candidates,
     screen=_screen,
