@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from tests.support.helpers import write_json
 from tests.evaluate.own_releases import INPUTS
+from tests.support.helpers import write_json
 from vqax_tools.build import build
 from vqax_tools.evaluate import evaluate
 from vqax_tools.release.read import Release

@@ -101,7 +101,9 @@ def test_real_a_okvqa_is_scored_as_its_authors_describe(shared, score_as_named, 
 def test_rows_without_an_explanation_or_an_answer_are_left_out_and_counted(score_as_named, tmp_path):
     rows = [own_row("1"), own_row("2", explanations=[]), own_row("3", answer=""), own_row("4", answer="")]
     release = own_release(tmp_path / "release", {"test": rows})
-    report = score_as_named([{"id": row.id, "answer": "pan", "explanation": TEXT} for row in rows], release, per_item=True)
+    report = score_as_named(
+        [{"id": row.id, "answer": "pan", "explanation": TEXT} for row in rows], release, per_item=True
+    )
     assert (report.accuracy, report.items, report.rouge_l) == (100, 3, pytest.approx(100))
     assert "|answered:2/4|explained:3/4|" in report.signature
     assert "kitchen-x/test: 1 row has no explanation and is left out of the text scores." in report.notes

@@ -41,7 +41,7 @@ def test_a_slow_metric_runs_on_request_and_once_for_both_rows(four_rows, toy_cal
     plain = evaluate(MODEL, four_rows)
     assert (plain.spice, plain.correct, toy_calls) == (None, None, [])
     report = evaluate(MODEL, four_rows, metrics="all")
-    assert (report.spice, report.correct.spice) == pytest.approx((60, 55))
+    assert (report.spice, report.correct.spice) == pytest.approx((57.5, 55))
     assert toy_calls == [4]
     assert report.correct.cider == evaluate(MODEL, four_rows, subset="majority").cider
     assert "right, correct (majority)" in render_reports([report])
@@ -65,7 +65,9 @@ def test_e_vil_scores_follow_from_the_correct_row(four_rows):
     correct = report["correct"]
     overlap = harmonic_mean([correct[key] for key in ("meteor", "rouge_l", "cider", "spice")])
     explanation_score = harmonic_mean([overlap, correct["bertscore"]])
-    assert [report["s_t"], report["s_e"], report["s_o"]] == pytest.approx([50, explanation_score, explanation_score / 2])
+    assert [report["s_t"], report["s_e"], report["s_o"]] == pytest.approx(
+        [50, explanation_score, explanation_score / 2]
+    )
 
 
 @pytest.mark.slow

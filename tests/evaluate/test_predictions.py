@@ -67,7 +67,12 @@ def test_ids_tell_which_dataset_is_meant(small_release, score, dataset):
 
 def test_an_id_that_looks_like_a_formatted_number_is_first_taken_as_typed(score, tmp_path):
     release = own_release(tmp_path / "release", {"test": [own_row("1.100", answer="pot"), own_row("1100")]})
-    assert score([{"id": "1.100", "answer": "pot"}, {"id": "1,100", "answer": "pan"}], release, answer_column="answer").accuracy == 100
+    assert (
+        score(
+            [{"id": "1.100", "answer": "pot"}, {"id": "1,100", "answer": "pan"}], release, answer_column="answer"
+        ).accuracy
+        == 100
+    )
 
 
 def test_a_column_of_truth_is_not_scored_as_the_prediction(rows, score):

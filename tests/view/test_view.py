@@ -70,18 +70,19 @@ def test_the_command_and_the_function_have_one_limit():
 
 def test_notes_say_what_was_read_and_lacks_without_naming_folders(kitchen, page, tmp_path):
     name = os.fsdecode(b"caf\xe9.json")
-    predictions = write_json(tmp_path / name, [{"qid": "1", "answer": "pan", "question": "What?"}])
+    predictions = write_json(tmp_path / name, [{"qid": "1", "answer": "pot", "question": "What?"}])
     notes = view(kitchen, page, predictions=predictions).notes
     assert notes == [
         "1 row is shown without its linked photo. Name the photos with --photos.",
         r"caf\udce9.json: read 'qid' as id, answer; ignored 'question'.",
+        r"caf\udce9.json: taken as written; 0 blank, 0 unparsed. Id 1 has answer 'pot'.",
     ]
     assert data_of(page)["notes"] == notes
 
 
-def test_an_overlooked_column_stops_the_page(kitchen, page, tmp_path):
-    predictions = write_json(tmp_path / "model.json", [{"id": "1", "pred_ans": "pan", "pred_explain": "it is"}])
-    with pytest.raises(VqaxError, match="but it has 'pred_explain'"):
+def test_the_truth_in_place_of_a_model_stops_the_page(kitchen, page, tmp_path):
+    predictions = write_json(tmp_path / "model.json", [{"id": "1", "explanation": "It has a long handle."}])
+    with pytest.raises(VqaxError, match="the release's own explanations"):
         view(kitchen, page, predictions=predictions)
     assert not page.exists()
 
@@ -89,7 +90,7 @@ def test_an_overlooked_column_stops_the_page(kitchen, page, tmp_path):
 @pytest.mark.parametrize(("rule", "is_right"), [(AnswerRule(), True), (AnswerRule(normalize=False), False)])
 def test_right_answers_follow_the_datasets_rule(page, tmp_path, rule, is_right):
     release = own_release(tmp_path / "release", {"test": [own_row("1")]}, answer_rule=rule)
-    view(release, page, predictions=write_json(tmp_path / "model.json", [{"id": "1", "answer": "A pan"}]))
+    view(release, page, predictions=[{"id": "1", "answer": "A pan"}], answer_column="answer")
     assert data_of(page)["rows"][0]["right"] == is_right
 
 

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -8,6 +9,7 @@ from vqax_annotation.collect import collect
 from vqax_annotation.create import create
 from vqax_annotation.kinds.judge import blind
 from vqax_annotation.selection import Selection
+from vqax_tools.errors import VqaxError
 
 GENERATED = "it's model made"
 
@@ -79,3 +81,13 @@ def test_the_notes_on_reading_the_predictions_are_passed_on(birds, tmp_path):
     selection = Selection(birds, predictions=tmp_path / "p.csv", captions="full")
     report = create(tmp_path / "c", "judge", selection, launch=False)
     assert any('"because"' in note and "waiting" in note for note in report.notes)
+
+
+def test_peoples_sentences_are_never_judged_as_the_models(small_release, tmp_path):
+    rows = small_release.rows("vqa-x", "test")
+    records = [{"id": row.id, "explanation": row.explanations[0], "mine": GENERATED} for row in rows]
+    selection = Selection(small_release.path, "vqa-x", predictions=write_json(tmp_path / "p.json", records))
+    with pytest.raises(VqaxError, match="the release's own explanations"):
+        prepared(tmp_path / "refused", "judge", selection)
+    campaign = prepared(tmp_path / "named", "judge", replace(selection, explanation_column="mine"))
+    assert all(GENERATED in (task["a"], task["b"]) for task in tasks_by_id(campaign).values())

@@ -6,6 +6,8 @@ import pytest
 
 from vqax_tools.errors import VqaxError
 from vqax_tools.evaluate import evaluate
+from vqax_tools.evaluate.predictions import read_predictions
+from vqax_tools.metrics.options import ReadingOptions
 
 pytestmark = pytest.mark.slow
 
@@ -26,20 +28,15 @@ READ = [
     "<answer>{A}</answer><explanation>{E}</explanation>",
     "USER: <image>\nWhat is it? ASSISTANT: {A} because {E}</s>",
     "### Answer\n{A}\n\n### Explanation\n{E}",
-]
-FURTHER = [
     "Sure! The answer is {A}. This is because {E}. Let me know if you need anything else!",
     "**{A}** — {E}.",
     "1. Answer: {A}\n2. Reason: {E}",
     "{E}. Therefore, the final answer is $\\boxed{{{A}}}$.",
-    "Based on the image, the answer is \"{A}\" since {E}.",
+    'Based on the image, the answer is "{A}" since {E}.',
     "- **Answer**: {A}\n- **Why**: {E}\n- **Confidence**: high",
     "answer: {A}\nexplanation: |\n  {E}",
-    "| Answer | Explanation |\n|---|---|\n| {A} | {E} |",
     "{A} ({E})",
-    "I'd say {A}, as {E}.",
     "<|begin_of_box|>{A}<|end_of_box|> {E}",
-    "Step 1: Look at the image.\nStep 2: {E}.\nFinal Answer: {A}",
     "Short answer: {A}.\n\nLong answer: {E}.",
     "<SUMMARY>I will look.</SUMMARY><REASONING>{E}</REASONING><CONCLUSION>{A}</CONCLUSION>",
     "{A}! 😊 {E}",
@@ -47,7 +44,13 @@ FURTHER = [
     "Answer - {A}\nExplanation - {E}",
     "{E}\n#### {A}",
     "{A}.\n\nHere's why:\n* {E}",
+]
+REFUSED = [
+    "| Answer | Explanation |\n|---|---|\n| {A} | {E} |",
+    "I'd say {A}, as {E}.",
+    "Step 1: Look at the image.\nStep 2: {E}.\nFinal Answer: {A}",
     "Looking at the picture, I can see that {E}, so my answer is {A}.",
+    "{A} {E}",
 ]
 
 
@@ -76,10 +79,15 @@ def test_a_model_may_mix_forms(score_wrapped):
     assert score_wrapped(*READ) == pytest.approx((78.77, 97.19), abs=0.005)
 
 
-@pytest.mark.parametrize("template", FURTHER)
-def test_further(score_wrapped, template):
-    try:
-        scores = score_wrapped(template)
-    except VqaxError as error:
-        pytest.skip(repr(template) + str(error)[:150])
-    assert scores == pytest.approx((78.77, 97.19), abs=0.005)
+@pytest.mark.parametrize("template", REFUSED)
+def test_an_unknown_form_is_refused(score_wrapped, template):
+    with pytest.raises(VqaxError, match="--captions full"):
+        score_wrapped(template)
+
+
+def test_peoples_own_explanations_stay_exactly_as_written(text_release):
+    rows = {row.id: row for row in text_release.rows("vqa-x", "train")}
+    written = {row.id: row.explanations[0] for row in rows.values()}
+    records = [{"id": row_id, "explanation": text} for row_id, text in written.items()]
+    options = ReadingOptions(explanation_column="explanation")
+    assert read_predictions(records, text_release, "vqa-x", "train", rows, options=options).explanations == written

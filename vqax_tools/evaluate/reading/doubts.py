@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
+from vqax_tools.evaluate.reading.forms import is_short
 from vqax_tools.evaluate.reading.known import Known
 from vqax_tools.metrics.accuracy import normalize_answer
 
@@ -60,8 +61,11 @@ def formula_in_explanations(explanations: Mapping[str, str], known: Known) -> st
 
 
 def words_around_answers(answers: Mapping[str, str], known: Known) -> str | None:
-    """The true answer with other words around it would score 0."""
+    """A sentence, or the true answer with other words around it, would score 0."""
     wordy = []
+    sentences = [text for text in answers.values() if not is_short(text) and text and not known.is_answer(text)]
+    if len(sentences) > max(1, len(answers) / 2):
+        return f"most answers are sentences, as {sentences[0][:80]!r} is"
     for row_id, text in answers.items():
         true_answer = known.rows[row_id].answer
         is_narrower_label = text.startswith(f"{true_answer}, ")

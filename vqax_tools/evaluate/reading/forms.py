@@ -38,14 +38,17 @@ _MARKUP = re.compile(
 _EMPHASIS = re.compile(r"\$?\\boxed\{(?:\\text\{)?([^{}]{1,200})\}{1,2}\$?|(?<!\w)[*_]([^*_\n]{1,2000})[*_](?!\w)")
 
 _ANSWER_NAME = r"(?:(?:final|short|correct|predicted)[ _])?answer|conclusion|prediction"
-_EXPLANATION_NAME = r"(?:(?:short|brief)[ _])?explanation|reasoning|reason|rationale|justification|evidence|why|because"
+_EXPLANATION_NAME = (
+    r"(?:(?:short|brief)[ _])?explanation|long[ _]answer|reasoning|reason|rationale|justification|evidence|thought"
+    r"|(?:here's[ ])?why|because"
+)
 _OTHER_NAME = r"question|confidence|certainty|note|summary|caption"
 _TAG = re.compile(rf"[<\[](/?)({_ANSWER_NAME}|{_EXPLANATION_NAME}|{_OTHER_NAME})[>\]]:?", re.IGNORECASE)
 _LABEL = re.compile(
     rf"""
     (?<!\w) ["']? (?:(?:the|my)[ ])?
     (?: (?P<answer>{_ANSWER_NAME}|^A(?=:)) | (?P<explanation>{_EXPLANATION_NAME}|^E(?=:)) | {_OTHER_NAME}|^Q(?=:) )
-    (?: ["']? [ ]? [:\uff1a=] | (?P<heading>\??[ ]{{0,2}}$) )
+    (?: ["']? [ ]? [:\uff1a=] | (?P<heading>\??[ ]{{0,2}}$|[ ]-[ ]) )
     """,
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
@@ -189,7 +192,7 @@ def _labelled_cut(text: str, is_answer: IsAnswer) -> Cut | None:
 
 
 def _is_label(label: re.Match[str]) -> bool:
-    """Without a colon, it must have its line to itself."""
+    """Without a colon, it must begin a line."""
     begins_line = label.start() == 0 or label.string[label.start() - 1] == "\n"
     return label["heading"] is None or begins_line
 
