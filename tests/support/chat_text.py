@@ -2,6 +2,9 @@
 
 from random import Random
 
+THAI = '"ผู้ชายกำลังขี่จักรยานอยู่บนถนนเพราะว่าเขาต้องการไปทำงานและอากาศดีมากเขาจะมาหาเราเวลาเช้าและจะพาเราไปทานอาหาร" it\'s'
+"""Many of its vowels are both letters and marks."""
+
 COMMON_WORDS = """
 the a The A man woman dog dogs is are isn't can't
 """.split()
@@ -42,3 +45,20 @@ def chat_texts(count, seed, longest=14):
         return "".join(framed_word() + random.choice(GAPS) for _ in range(length))
 
     return [text() for _ in range(count)]
+
+
+# What the lexer's rules start with, read on through, or end on.
+FRAGMENTS = [
+    *"a B n't 's 1 12 . , - / @ # $ % & + _ : ; ! ' < > = ( ) * www. .com .jpg http:// &amp; &aacute;".split(),
+    *["<!a", "<a", "-non-u.s.", "a.", '"', " ", ". ", "\xad", "\xa0", "ก", "า", "ั", "é", "’"],
+]
+
+
+def looping_texts(count, seed):
+    """As (start, loop, end). A rule that reads on through many repeats of the loop and then fails is what is slow."""
+    random = Random(seed)
+
+    def fragments(fewest, most):
+        return "".join(random.choices(FRAGMENTS, k=random.randint(fewest, most)))
+
+    return [(fragments(0, 2), fragments(1, 4), fragments(0, 5)) for _ in range(count)]

@@ -1,4 +1,9 @@
-"""The rules of Stanford's PTB tokenizer, in the order in which they win among equally long matches."""
+"""The rules of Stanford's PTB tokenizer, in the order in which they win among equally long matches.
+
+Two things keep the lexer's time linear. No pattern can match the same text in two ways, since a failing match would try
+all their combinations. And a rule that can read far and then fail, over text that no other rule consumes at once, has a
+`dead_end`. `python -m benchmarks.tokenizer` searches for input that breaks either.
+"""
 # ruff: noqa: E501  (a rule is easiest to read on one line)
 
 import re
@@ -13,6 +18,8 @@ class Rule(NamedTuple):
     """The token. A group called `after` is its context, which counts towards the match's length but is not consumed."""
     spell: Callable[[str], str] = str
     """How the token is written. By default as it stands."""
+    dead_end: str | None = None
+    """If the rule fails where this pattern matches, it fails everywhere within that match, and is not tried there."""
 
 
 # Letters and words. Python's \w lacks the combining marks that Stanford counts as letters, and has more digits.
@@ -22,7 +29,10 @@ _NOT_DIGITS = "\xb2\xb3\xb9\xbc-\xbe\u2070\u2074-\u2089\u2150-\u2182\u2460-\u2bf
 _LETTER = rf"[^\W\d_{_NOT_DIGITS}]"
 _ALNUM = rf"[^\W_{_NOT_DIGITS}]"
 _ACCENTED = rf"(?:[{_MARKS}]|&[aeiouAEIOU](?:acute|grave|uml);)"
-_WORD_PART = rf"(?:{_LETTER}|{_ACCENTED})(?:{_ALNUM}|{_ACCENTED})*"
+# Some marks, such as Thai vowels, are letters too. The look-aheads leave them one way to match.
+_WORD_START = rf"(?:{_LETTER}|(?!{_LETTER}){_ACCENTED})"
+_WORD_CHARACTER = rf"(?:{_ALNUM}|(?!{_ALNUM}){_ACCENTED})"
+_WORD_PART = rf"{_WORD_START}{_WORD_CHARACTER}*"
 _WORD = rf"{_WORD_PART}(?:[.!?]{_WORD_PART})*"
 
 # Apostrophes, and the endings that become tokens of their own.
@@ -34,15 +44,23 @@ _NEGATION = rf"[nN]{_ANY_APOSTROPHE}[tT]"
 # Words of several parts.
 _ELIDED = rf"(?:[dDoOlL]{_ANY_APOSTROPHE}{_ALNUM})?{_ALNUM}+"
 _COMPOUND = rf"{_ELIDED}(?:[-_\u058a\u2010\u2011]{_ELIDED})*"
-_ACRONYM = r"(?:(?i:(?:canada|sino|korean|eu|japan|non)-u\.s)|[A-Za-z](?:\.[A-Za-z])+)"
-_HYPHENATED = rf"[A-Za-z0-9][A-Za-z0-9.,\xad]*(?:-(?:{_ACRONYM}\.|[A-Za-z0-9\xad]+))+"
+_INITIALS = r"[A-Za-z](?:\.[A-Za-z])+"
+_ACRONYM = rf"(?:(?i:(?:canada|sino|korean|eu|japan|non)-u\.s)|{_INITIALS})"
+_BEFORE_HYPHEN = r"[A-Za-z0-9][A-Za-z0-9.,\xad]*"
+_HYPHENATED = rf"{_BEFORE_HYPHEN}(?:-(?:{_INITIALS}\.|[A-Za-z0-9\xad]+))+"
 _FIRM = r"[A-Z]+(?:(?:&amp;|[+&])[A-Z]+)+"
 _SLASHED_PART = r"[A-Za-z0-9]+(?:-[A-Za-z]+){0,2}"
 
 # Addresses and markup.
 _URL_PATH = r'[^ "<>|()]+[^ "<>|.!?(){},-]'
 _TAG_NAME = r"[A-Za-z][A-Za-z0-9_:.-]*"
-_TAG = rf"""<(?:[!?][A-Za-z-][^>]*|{_TAG_NAME}(?: +{_TAG_NAME}(?: *= *(?:'[^']*'|"[^"]*"))?)* */?|/{_TAG_NAME}) *>"""
+_TAG = rf"""<(?:{_TAG_NAME}(?: +{_TAG_NAME}(?: *= *(?:'[^']*'|"[^"]*"))?)*(?: */)?|/{_TAG_NAME}) *>"""
+_OPEN_DECLARATION = r"<[!?][A-Za-z-][^>]*"
+_WWW_LABELS = r'(?i:www)\.(?:[^ "<>|.!?(){},]+\.)+'
+_LABEL = r"""[^ \t"`'<>|.!?(){},-_$]+"""
+_LABELS = rf"{_LABEL}(?:\.{_LABEL})*"
+_MAILBOX = r'(?:&lt;|<)?[a-zA-Z0-9][^\s"<>|(){}]*'
+_FILE_STEM = rf"{_WORD_CHARACTER}+(?:\.{_WORD_CHARACTER}+)*"
 
 # Word lists.
 _MAY_END_SENTENCE = (
@@ -144,6 +162,8 @@ RULES = [
     Rule("'[tT]", r"'[tT](?P<after>(?i:was|is))"),
     # A tag: <a href="x">
     Rule("<", _TAG, _no_break_spaces),
+    # A declaration: <!DOCTYPE html>
+    Rule("<[!?]", rf"{_OPEN_DECLARATION}>", _no_break_spaces, dead_end=_OPEN_DECLARATION),
     # Entities for dashes, spaces and quotes
     Rule("&", r"(?i:&(?:md|mdash|ndash|nbsp|quot);)", _drop),
     # Other entities: &amp; &#39;
@@ -167,13 +187,13 @@ RULES = [
     # https://example.com/a
     Rule("://", r'(?i:https?)://[^ "<>|(){}]+[^ "<>|.!?(){},-]'),
     # www.example.io/a
-    Rule(r"(?i)www\.", rf'(?i:www)\.(?:[^ "<>|.!?(){{}},]+\.)+[a-zA-Z]{{2,4}}(?:/{_URL_PATH})?'),
+    Rule(r"(?i)www\.", rf"{_WWW_LABELS}[a-zA-Z]{{2,4}}(?:/{_URL_PATH})?", dead_end=_WWW_LABELS),
     # example.com/a
-    Rule(r"(?i)\.[cnoe]", rf"""(?:[^ \t"`'<>|.!?(){{}},-_$]+\.)+(?i:com|net|org|edu)(?:/{_URL_PATH})?"""),
+    Rule(r"(?i)\.[cnoe]", rf"{_LABELS}\.(?i:com|net|org|edu)(?:/{_URL_PATH})?", dead_end=_LABELS),
     # An e-mail address
-    Rule("@", r'(?:&lt;|<)?[a-zA-Z0-9][^\s"<>|(){}]*@(?:[^\s"<>|(){}.]+\.)*[^\s"<>|(){}.]+>?'),
+    Rule("@", rf'{_MAILBOX}@(?:[^\s"<>|(){{}}.]+\.)*[^\s"<>|(){{}}.]+>?', dead_end=_MAILBOX),
     # @user, #tag
-    Rule("[@#]", rf"@[a-zA-Z_][a-zA-Z_0-9]*|#(?:{_LETTER}|{_ACCENTED})+"),
+    Rule("[@#]", rf"@[a-zA-Z_][a-zA-Z_0-9]*|#{_WORD_START}+"),
     # 's, 'm, 'd, 're, 've and 'll at the end of a word
     Rule(_APOSTROPHE, rf"{_CLITIC}(?P<after>[^A-Za-z])", _plain_quotes),
     # n't at the end of a word
@@ -194,6 +214,7 @@ RULES = [
     Rule(r"\$", r"[A-Z]*\$"),
     # A single letter at the end of a sentence, which loses its stop
     Rule(r"\.\s", rf"[A-Za-z](?P<after>\.\s+(?:{_SENTENCE_OPENERS}|{_TAG})\s)"),
+    Rule(r"\s<[!?]", rf"[A-Za-z](?P<after>\.\s+{_OPEN_DECLARATION}>\s)", dead_end=rf"[A-Za-z]\.\s+{_OPEN_DECLARATION}"),
     # Abbreviations that stand only before a number: fig. 3
     Rule(r"\.\s?\d", r"(?i:ca|figs?|prop|nos?|art|bldg|pp|op)\.(?P<after>\s?\d)"),
     # Abbreviations that may end a sentence: Jan., etc.
@@ -205,10 +226,10 @@ RULES = [
     # A year: '99
     Rule(_APOSTROPHE, rf"{_APOSTROPHE}[0-9][0-9](?P<after>\s)"),
     # A file name: photo.jpg
-    Rule(r"\.\w", rf"(?:{_ALNUM}|{_ACCENTED})+(?:\.(?:{_ALNUM}|{_ACCENTED})+)*\.(?i:{_EXTENSIONS})(?P<after>[\s.?!,])"),
+    Rule(r"\.\w", rf"{_FILE_STEM}\.(?i:{_EXTENSIONS})(?P<after>[\s.?!,])", dead_end=_FILE_STEM),
     # A word keeps its stop before a comma, a semicolon or a colon
     Rule(r"\.[,;:]", rf"{_WORD}\.(?P<after>[,;:\u3001])", _no_soft_hyphens),
-    Rule(r"\.[,;:]", rf"{_HYPHENATED}\.(?P<after>[,;:\u3001])", _no_soft_hyphens),
+    Rule(r"\.[,;:]", rf"{_HYPHENATED}\.(?P<after>[,;:\u3001])", _no_soft_hyphens, dead_end=_BEFORE_HYPHEN),
     Rule(r"\.[,;:]", rf"{_COMPOUND}\.(?P<after>[,;:\u3001])", _no_soft_hyphens),
     Rule(r"\.[,;:]", rf"{_FIRM}\.(?P<after>[,;:\u3001])", _no_soft_hyphens),
     # A telephone number: (555) 123-4567
@@ -226,7 +247,7 @@ RULES = [
     # Runs of one mark: ***, ?!
     Rule(r"[@#_*?!<>]", r"@+|#+|_+|\*+|(?:\\\*){1,3}|[?!]+|<<|>>"),
     # Words joined by hyphens, which may hold stops and commas: 1,000-piece
-    Rule("-", _HYPHENATED, _no_soft_hyphens),
+    Rule("-", _HYPHENATED, _no_soft_hyphens, dead_end=_BEFORE_HYPHEN),
     # Letters and digits, perhaps joined by hyphens or underscores: 4x4, snake_case
     Rule(r"[^A-Za-z.]", _COMPOUND),
     # AT&T
