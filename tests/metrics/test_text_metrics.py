@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tracemalloc
 from itertools import chain
 from random import Random
 
@@ -10,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.chat_text import chat_texts
+from tests.support.chat_text import THAI, chat_texts
 from tests.support.helpers import need
 from tests.support.reference_scorer import Meteor, isolated_tokens, reference_scores
 from vqax_tools.io.parallel import batched
@@ -72,6 +73,42 @@ def test_long_and_repetitive_text(real, jar):
     hypotheses = [*paragraphs[:60], "a man " * 90]
     references = [*batched(paragraphs[60:], 2), ["a a man is a man"]]
     assert_agrees(hypotheses, references, jar)
+
+
+def test_a_prediction_that_loops_until_the_model_is_stopped(jar):
+    hypotheses = ["the man is holding a bat and " * 80, "a " * 1000, "he is " * 40 + "holding a lot of bats"]
+    references = [["a man is holding the bat"], ["a man and a dog"], ["the man has many bats"]]
+    assert_agrees(hypotheses, references, jar)
+
+
+def test_long_and_odd_tokens(jar):
+    texts = ["a," * 600 + "b-c", "x%" * 600 + "@b.c", "1a." * 600 + "jpg", "a%." * 600 + "com", "a-non-u.s.-non-u.s.,"]
+    texts += ["<!DOCTYPE html> b. <!x> c <br /> d", "www.%" * 300 + ".io", THAI, "=" * 2000]
+    assert [tokenize(text) for text in texts] == isolated_tokens([texts])[0]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("hypothesis", "reference", "lowest"),
+    [
+        ("the man is holding a bat " * 360, "the man is holding a bat " * 360, 1),
+        ("a " * 4500, "a " * 4499, 0.8),
+        ("there is a lot of " * 500, "there are many " * 600, 0.1),
+        ("a " * 100_000, "a man is a man", 1e-6),
+    ],
+    ids=["identical", "one word", "paraphrases", "huge"],
+)
+def test_two_texts_that_loop_get_a_score_in_bounded_memory(hypothesis, reference, lowest):
+    score_text(["a"], [["a"]])  # loads the tables
+    tracemalloc.start()
+    try:
+        scores = score_text([hypothesis, "a dog"], [[reference], ["a dog"]])["meteor"].per_item
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert lowest <= scores[0] <= 1
+    assert scores[1] == 1
+    assert peak < 200 << 20
 
 
 def test_carriage_return_stays_within_its_item():

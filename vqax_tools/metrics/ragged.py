@@ -94,29 +94,6 @@ def locate(ordered: NDArray[Any], wanted: NDArray[Any]) -> tuple[Ints, Flags]:
     return places, ordered[places] == wanted
 
 
-def all_against_all(
-    left_starts: Ints, left_rows: Ints, right_starts: Ints, right_rows: Ints
-) -> tuple[Ints, Ints, Ints]:
-    """For each pair of a left and a right row, every combination of their elements.
-
-    Returns:
-        For each combination: its pair, its left element and its right element. The left one changes fastest.
-
-    >>> starts = np.array([0, 2, 4])
-    >>> _, left, right = all_against_all(starts, np.array([0]), starts, np.array([1]))
-    >>> left.tolist(), right.tolist()
-    ([0, 1, 0, 1], [2, 2, 3, 3])
-    """
-    left_lengths = left_starts[left_rows + 1] - left_starts[left_rows]
-    right_lengths = right_starts[right_rows + 1] - right_starts[right_rows]
-    # First one entry for each right element, which is then repeated for each left element of its pair.
-    pair = row_numbers(right_lengths)
-    right_elements = ranges(right_starts[right_rows], right_lengths)
-    repeats = left_lengths[pair]
-    left_elements = ranges(left_starts[left_rows][pair], repeats)
-    return np.repeat(pair, repeats), left_elements, np.repeat(right_elements, repeats)
-
-
 def slices_within(costs: NDArray[Any], budget: int) -> Iterator[slice]:
     """Consecutive runs that each cost about `budget`, to bound the memory of a vectorised step.
 

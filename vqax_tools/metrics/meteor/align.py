@@ -26,16 +26,32 @@ from typing import NamedTuple
 import numpy as np
 
 from vqax_tools.metrics.meteor.matches import Matches
-from vqax_tools.metrics.meteor.moves import NONE, Moves, WordSets, list_moves
+from vqax_tools.metrics.meteor.moves import NONE, Moves, list_moves
+from vqax_tools.metrics.meteor.word_sets import WordSets, empty_sets, overlaps, with_runs
 from vqax_tools.metrics.ragged import Flags, Ints, ranges, row_numbers, run_starts, starts_of
 
 _BEAM_WIDTH = 40
+_RANK_BITS = 62
 
-# A path's rank is one number, so that one sort orders all beams. Lower is better. From its highest bits to its
-# lowest, it holds the pair, the words that are not yet covered, the chunks and the distance. These are the units.
-_PAIR = 1 << 47
-_UNCOVERED_WORD = 1 << 35
-_CHUNK = 1 << 24
+
+class _Units(NamedTuple):
+    """A path's rank is one number, so that one sort orders all beams. Lower is better.
+
+    From its highest bits to its lowest, it holds the pair, the words that are not yet covered, the chunks and the
+    distance. These are the units of the first three. The distance stops growing when its bits are full.
+    """
+
+    pair: int
+    uncovered_word: int
+    chunk: int
+
+    @classmethod
+    def fitting(cls, hypothesis_lengths: Ints, reference_lengths: Ints) -> "_Units":
+        most_words = int((hypothesis_lengths + reference_lengths).max())
+        most_chunks = int(np.minimum(hypothesis_lengths, reference_lengths).max())
+        pair = 1 << (_RANK_BITS - len(reference_lengths).bit_length())
+        uncovered_word = pair >> most_words.bit_length()
+        return cls(pair, uncovered_word, uncovered_word >> most_chunks.bit_length())
 
 
 class _Paths(NamedTuple):
@@ -74,16 +90,17 @@ def align(matches: Matches, hypothesis_lengths: Ints, reference_lengths: Ints) -
     """The chosen matches of all pairs, and each pair's number of chunks."""
     moves = list_moves(matches, hypothesis_lengths, reference_lengths)
     pair_count = len(reference_lengths)
-    paths = _empty_paths(pair_count, moves)
+    units = _Units.fitting(hypothesis_lengths, reference_lengths)
+    paths = _empty_paths(hypothesis_lengths, units)
     branch_of_path = np.arange(pair_count)
     chunks = np.zeros(pair_count, np.int64)
     steps = []
     for word in range(reference_lengths.max() + 1):
         ends_here = reference_lengths == word
-        branches = _best_of_each_pair(_branch(paths, moves, word), ends_here)
-        pair = branches.rank // _PAIR
+        branches = _best_of_each_pair(_branch(paths, moves, word, units), ends_here, units)
+        pair = branches.rank // units.pair
         winners = np.flatnonzero(ends_here[pair])
-        chunks[pair[winners]] = branches.rank[winners] % _UNCOVERED_WORD // _CHUNK
+        chunks[pair[winners]] = branches.rank[winners] % units.uncovered_word // units.chunk
         steps.append(_Step(branch_of_path[branches.path], moves.match[branches.move], winners))
 
         branch_of_path = np.flatnonzero(~ends_here[pair])
@@ -91,19 +108,20 @@ def align(matches: Matches, hypothesis_lengths: Ints, reference_lengths: Ints) -
     return matches.select(_trace_back(steps)), chunks
 
 
-def _empty_paths(pair_count: int, moves: Moves) -> _Paths:
-    most_uncovered = _PAIR - _UNCOVERED_WORD  # matches count down from here
+def _empty_paths(hypothesis_lengths: Ints, units: _Units) -> _Paths:
+    pair_count = len(hypothesis_lengths)
+    most_uncovered = units.pair - units.uncovered_word  # matches count down from here
     return _Paths(
-        rank=np.arange(pair_count) * _PAIR + most_uncovered,
+        rank=np.arange(pair_count) * units.pair + most_uncovered,
         chunk_end=np.full(pair_count, NONE),
         reference_end=np.zeros(pair_count, np.int64),
-        used_words=np.zeros((pair_count, moves.hypothesis_words.shape[1]), np.uint64),
+        used_words=empty_sets(pair_count, int(hypothesis_lengths.max())),
     )
 
 
-def _branch(paths: _Paths, moves: Moves, word: int) -> _Branches:
+def _branch(paths: _Paths, moves: Moves, word: int, units: _Units) -> _Branches:
     """Every move at this word of the reference that uses no hypothesis word twice."""
-    slot = moves.first_slot[paths.rank // _PAIR] + word
+    slot = moves.first_slot[paths.rank // units.pair] + word
     end_of_moves = moves.first_move[slot + 1]
     # Within a phrase that it took earlier, a path has only the slot's last move, which is to pass.
     is_within_phrase = paths.reference_end > word
@@ -111,7 +129,7 @@ def _branch(paths: _Paths, moves: Moves, word: int) -> _Branches:
     path = row_numbers(move_counts)
     move = ranges(end_of_moves - move_counts, move_counts)
 
-    reuses_a_word = (paths.used_words[path] & moves.hypothesis_words[move]).any(axis=1)
+    reuses_a_word = overlaps(paths.used_words, path, moves.hypothesis_words, move)
     possible = np.flatnonzero(~reuses_a_word)
     path = path[possible]
     move = move[possible]
@@ -123,17 +141,18 @@ def _branch(paths: _Paths, moves: Moves, word: int) -> _Branches:
     # The reference scorer charges a match's distance to the later branches of the same path, not to its own.
     distance_before = starts_of(moves.distance[move])[:-1]
     distance_of_earlier_siblings = distance_before - distance_before[run_starts(path)]
+    room_for_distance = units.chunk - 1 - paths.rank % units.chunk
 
-    rank = paths.rank[path] - moves.coverage[move] * _UNCOVERED_WORD
-    rank += np.where(closes_chunk, _CHUNK, 0)
-    rank += moves.forced_distance[move] + distance_of_earlier_siblings
+    rank = paths.rank[path] - moves.coverage[move] * units.uncovered_word
+    rank += np.where(closes_chunk, units.chunk, 0)
+    rank += np.minimum(moves.forced_distance[move] + distance_of_earlier_siblings, room_for_distance[path])
     return _Branches(path, move, rank)
 
 
-def _best_of_each_pair(branches: _Branches, ends_here: Flags) -> _Branches:
+def _best_of_each_pair(branches: _Branches, ends_here: Flags, units: _Units) -> _Branches:
     """A full beam for each pair, or only the best branch of a pair whose reference ends here."""
     order = np.argsort(branches.rank, kind="stable")
-    pair = branches.rank[order] // _PAIR
+    pair = branches.rank[order] // units.pair
     place_within_pair = np.arange(len(order)) - run_starts(pair)
     width = np.where(ends_here, 1, _BEAM_WIDTH)
     return branches.select(order[place_within_pair < width[pair]])
@@ -148,7 +167,7 @@ def _follow(paths: _Paths, branches: _Branches, moves: Moves, word: int) -> _Pat
         rank=rank,
         chunk_end=np.where(is_within_phrase, paths.chunk_end[path], moves.hypothesis_end[move]),
         reference_end=np.maximum(reference_end, moves.reference_end[move]),
-        used_words=paths.used_words[path] | moves.hypothesis_words[move],
+        used_words=with_runs(paths.used_words, path, moves.hypothesis_words, move),
     )
 
 

@@ -12,9 +12,10 @@ import numpy as np
 
 from vqax_tools.metrics.meteor.matches import EXACT, STEM, SYNONYM, Matches, Pairs
 from vqax_tools.metrics.meteor.phrase_matcher import PhraseMatcher
+from vqax_tools.metrics.meteor.reach import spread, windows
 from vqax_tools.metrics.meteor.stems import Stems
 from vqax_tools.metrics.meteor.synonyms import synonym_relation
-from vqax_tools.metrics.ragged import Flags, Ints, Sentences, all_against_all
+from vqax_tools.metrics.ragged import Flags, Ints, Sentences, ranges, row_numbers
 
 
 class Matcher:
@@ -39,22 +40,24 @@ class Matcher:
         return matches.select((matches.kind == EXACT) | ~is_identical[matches.pair])
 
     def _word_matches(self, pairs: Pairs) -> tuple[Matches, Matches, Matches]:
-        """Hold every word of each hypothesis against every word of its reference."""
+        """Hold every word of each reference against the words of its hypothesis that are within reach."""
         starts = self._sentences.starts
-        pair, hypothesis_position, reference_position = all_against_all(
-            starts, pairs.hypothesis, starts, pairs.reference
-        )
+        reference_lengths = self._sentences.lengths[pairs.reference]
+        pair = row_numbers(reference_lengths)
+        reference_position = ranges(starts[pairs.reference], reference_lengths)
+        place = reference_position - starts[pairs.reference][pair]
+        window, hypothesis_position = spread(*windows(self._sentences, pairs, pair, place))
         hypothesis_word = self._sentences.words[hypothesis_position]
-        reference_word = self._sentences.words[reference_position]
+        reference_word = self._sentences.words[reference_position][window]
 
         def as_matches(kind: int, hits: Ints) -> Matches:
-            hit_pair = pair[hits]
+            hit_pair = pair[window[hits]]
             return Matches(
                 pair=hit_pair,
                 kind=np.full(len(hits), kind),
                 hypothesis_start=hypothesis_position[hits] - starts[pairs.hypothesis[hit_pair]],
                 hypothesis_length=np.ones_like(hits),
-                reference_start=reference_position[hits] - starts[pairs.reference[hit_pair]],
+                reference_start=place[window[hits]],
                 reference_length=np.ones_like(hits),
             )
 

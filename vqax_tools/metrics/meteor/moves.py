@@ -7,18 +7,13 @@ move is to pass, which closes the last chunk.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from vqax_tools.metrics.meteor.matches import EXACT, Matches
+from vqax_tools.metrics.meteor.word_sets import WordRuns
 from vqax_tools.metrics.ragged import Flags, Ints, ranges, row_numbers, starts_of
 
 NONE = -1
 """In place of a match, or of a place in the hypothesis."""
-
-WordSets = NDArray[np.uint64]
-"""A row for each set of hypothesis words, with one bit for each word."""
-
-_BITS = 64
 
 
 class Moves(NamedTuple):
@@ -31,7 +26,7 @@ class Moves(NamedTuple):
     match: Ints
     hypothesis_start: Ints
     hypothesis_end: Ints
-    hypothesis_words: WordSets
+    hypothesis_words: WordRuns
     reference_end: Ints
     coverage: Ints
     """How many words the move counts as matching."""
@@ -64,14 +59,13 @@ def list_moves(matches: Matches, hypothesis_lengths: Ints, reference_lengths: In
     distance = np.abs(matches.hypothesis_start - matches.reference_start)
     hypothesis_start = column(matches.hypothesis_start, NONE)
     hypothesis_end = column(matches.hypothesis_start + matches.hypothesis_length, NONE)
-    longest = int(hypothesis_lengths.max())
     return Moves(
         first_slot=first_slot,
         first_move=starts_of(np.bincount(slots)),
         match=column(np.arange(len(matches.pair)), NONE),
         hypothesis_start=hypothesis_start,
         hypothesis_end=hypothesis_end,
-        hypothesis_words=_words_before(hypothesis_end, longest) & ~_words_before(hypothesis_start, longest),
+        hypothesis_words=WordRuns.of(column(matches.hypothesis_start, 0), column(matches.hypothesis_length, 0)),
         reference_end=column(matches.reference_start + matches.reference_length, 0),
         coverage=column(coverage, 0),
         distance=column(distance, 0),
@@ -89,14 +83,3 @@ def _overlaps_no_other(starts: Ints, lengths: Ints) -> Flags:
     claims_on_position = np.bincount(positions)
     claims_on_run = np.bincount(row_numbers(lengths), weights=claims_on_position[positions], minlength=len(starts))
     return claims_on_run == lengths
-
-
-def _words_before(ends: Ints, longest: int) -> WordSets:
-    """For each end, the set of all words before it. A sentence of more than 64 words takes several columns.
-
-    >>> bin(_words_before(np.array([3]), longest=10)[0, 0])
-    '0b111'
-    """
-    first_word_of_column = np.arange(0, longest + 1, _BITS)
-    bits_set = np.clip(ends[:, None] - first_word_of_column, 0, _BITS).astype(np.uint64)
-    return (np.uint64(1) << bits_set) - np.uint64(1)

@@ -7,12 +7,12 @@ import numpy as np
 from vqax_tools.metrics.meteor.matches import PARAPHRASE, Matches, Pairs
 from vqax_tools.metrics.meteor.paraphrase_cache import paraphrase_table
 from vqax_tools.metrics.meteor.paraphrases import MAX_PHRASE_WORDS, ParaphraseTable, extend_hashes, word_hashes
+from vqax_tools.metrics.meteor.reach import spread, windows
 from vqax_tools.metrics.meteor.relation import Relation
 from vqax_tools.metrics.ragged import (
     Flags,
     Ints,
     Sentences,
-    all_against_all,
     locate,
     pack,
     row_numbers,
@@ -33,6 +33,7 @@ class _SentencePhrases(NamedTuple):
     """Occurrences, as a ragged row for each sentence."""
 
     row_starts: Ints
+    position: Ints
     start: Ints
     """In words from the beginning of the sentence."""
     length: Ints
@@ -48,6 +49,7 @@ class PhraseMatcher:
 
     def __init__(self, sentences: Sentences, is_in_hypothesis: Flags, is_in_reference: Flags) -> None:
         """The flags say for each position whether its sentence is on that side of some pair."""
+        self._sentences = sentences
         table = paraphrase_table()
         occurrences = _find_phrases(sentences, table)
         in_hypotheses = _as_flags(occurrences.phrase[is_in_hypothesis[occurrences.position]], table)
@@ -65,17 +67,17 @@ class PhraseMatcher:
         self._in_references = _by_sentence(sentences, occurrences, _as_flags(reference_phrases, table))
 
     def matches(self, pairs: Pairs) -> Matches:
-        """Hold every phrase of each hypothesis against every phrase of its reference."""
+        """Hold every phrase of each reference against the phrases of its hypothesis that start within reach."""
         hypotheses = self._in_hypotheses
         references = self._in_references
-        pair, left, right = all_against_all(
-            hypotheses.row_starts, pairs.hypothesis, references.row_starts, pairs.reference
-        )
-        hits, entry = self._paraphrases.find(hypotheses.phrase[left], references.phrase[right])
+        pair, right = spread(references.row_starts[pairs.reference], references.row_starts[pairs.reference + 1])
+        start, end = windows(self._sentences, pairs, pair, references.start[right])
+        window, left = spread(np.searchsorted(hypotheses.position, start), np.searchsorted(hypotheses.position, end))
+        hits, entry = self._paraphrases.find(hypotheses.phrase[left], references.phrase[right][window])
         left = left[hits]
-        right = right[hits]
+        right = right[window[hits]]
         matches = Matches(
-            pair=pair[hits],
+            pair=pair[window[hits]],
             kind=np.full(len(hits), PARAPHRASE),
             hypothesis_start=hypotheses.start[left],
             hypothesis_length=hypotheses.length[left],
@@ -125,6 +127,7 @@ def _by_sentence(sentences: Sentences, occurrences: _Occurrences, is_wanted: Fla
     sentence = row_numbers(sentences.lengths)[position]
     return _SentencePhrases(
         row_starts=starts_of(np.bincount(sentence, minlength=len(sentences.lengths))),
+        position=position,
         start=position - sentences.starts[sentence],
         length=occurrences.length[kept],
         phrase=occurrences.phrase[kept],

@@ -81,11 +81,13 @@ def _statistics(sentences: Sentences, pairs: Pairs) -> Floats:
     matcher = Matcher(sentences, pairs)
     weight_before = _weight_before(sentences)
     word_pairs = (sentences.lengths[pairs.hypothesis] + 1) * (sentences.lengths[pairs.reference] + 1)
+    # One long sentence makes the search costly for its whole batch, so long ones go together.
+    order = np.argsort(word_pairs, kind="stable")
     batches = []
-    for part in slices_within(word_pairs, _WORD_PAIRS_AT_ONCE):
-        batch = Pairs(pairs.hypothesis[part], pairs.reference[part])
+    for part in slices_within(word_pairs[order], _WORD_PAIRS_AT_ONCE):
+        batch = Pairs(pairs.hypothesis[order[part]], pairs.reference[order[part]])
         batches.append(_batch_statistics(sentences, batch, matcher, weight_before))
-    return np.concatenate(batches)
+    return np.concatenate(batches)[np.argsort(order)]
 
 
 def _weight_before(sentences: Sentences) -> Ints:
