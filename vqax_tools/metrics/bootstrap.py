@@ -24,14 +24,19 @@ _DRAWS_AT_ONCE = 1 << 18
 
 
 def resample(scores: Sequence[Score], resamples: int, seed: int) -> list[Floats]:
-    """The value of each score on each resample. All scores must be over the same items, in one order."""
+    """The value of each score on each resample. All scores must be over the same items, in one order.
+
+    A resample that drew none of the items that count for a score has no value for it, which is NaN.
+    """
     statistics = np.concatenate([score.statistics for score in scores], axis=1)
     sums = _resampled_sums(statistics, resamples, seed)
     values = []
     first_column = 0
     for score in scores:
         end_column = first_column + score.statistics.shape[1]
-        values.append(score.of_sums(sums[:, first_column:end_column]))
+        its_sums = sums[:, first_column:end_column]
+        drew_an_item = its_sums.any(axis=1)
+        values.append(np.where(drew_an_item, score.of_sums(its_sums), np.nan))
         first_column = end_column
     return values
 
