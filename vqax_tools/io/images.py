@@ -1,7 +1,6 @@
 """Opening photos safely. Sizes and pixels are always those after EXIF rotation, as `load_dataset` returns them."""
 
 import io
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -11,14 +10,12 @@ from vqax_tools.errors import VqaxError
 from vqax_tools.io.decoding import LFS_POINTER_PROBLEM, LFS_POINTER_START
 
 MAX_PIXELS = 80_000_000
+"""Lower than the size at which Pillow warns, so whatever it warns of is refused."""
 MAX_PHOTO_BYTES = 256 << 20
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF")
 _JPEG_END = b"\xff\xd9"
 _PNG_END = b"IEND\xaeB`\x82"
 _QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that exchange width and height
-
-# MAX_PIXELS is lower than Pillow's own limit, and refuses rather than warns.
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
 @contextmanager
@@ -31,7 +28,7 @@ def open_image(data: bytes) -> Iterator[Image.Image]:
         if image.width * image.height > MAX_PIXELS:
             raise Image.DecompressionBombError
         yield image
-    except Image.DecompressionBombError:
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):  # a caller may turn warnings into errors
         raise VqaxError(f"has more than the limit of {MAX_PIXELS:,} pixels") from None
     except UnidentifiedImageError:
         raise VqaxError("is not a readable image") from None

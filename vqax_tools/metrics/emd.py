@@ -13,6 +13,7 @@ import numpy as np
 from vqax_tools.io.masks import Floats
 from vqax_tools.io.parallel import thread_map
 from vqax_tools.metrics.definition import Metric
+from vqax_tools.metrics.emd_solver import load_solver
 from vqax_tools.metrics.inputs import MapPairs
 from vqax_tools.metrics.score import Score
 
@@ -22,9 +23,7 @@ _SOLVER_THREADS = 1
 
 def emd(predicted: Floats, reference: Floats) -> Score:
     """The mean of the exact distances between two stacks of maps, of shape (items, grid, grid) and unit mass."""
-    # The solver behind `ot.emd2`, whose checks take as long as these small problems do and hold the GIL.
-    from ot.lp.emd_wrap import emd_c
-
+    emd_c = load_solver()
     distances = ground_distances(predicted.shape[-1])
 
     def least_work(surplus: Floats) -> float:
