@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from vqax_tools.metrics.bertscore import BERTSCORE
 from vqax_tools.metrics.bleu import BLEU
 from vqax_tools.metrics.cider import CIDER
 from vqax_tools.metrics.copied import COPIED
@@ -22,6 +23,7 @@ METRICS: dict[str, Metric[Any]] = {
     "rouge_l": ROUGE_L,
     "cider": CIDER,
     "spice": SPICE,
+    "bertscore": BERTSCORE,
     "copied_from_train": COPIED,
     "emd": EMD,
     "rank_correlation": RANK_CORRELATION,

@@ -8,7 +8,7 @@ from vqax_tools.metrics.score import Score
 
 
 def score_text(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> dict[str, Score]:
-    """Compute every text metric but the optional ones, such as SPICE.
+    """Compute every text metric but those that must be asked for, which are SPICE and BERTScore.
 
     Args:
         hypotheses: A model's explanations, as written.
@@ -28,6 +28,6 @@ def score_text(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -
     texts = Texts(hypotheses, references)
     scores: dict[str, Score] = {}
     for metric in metrics_for(Texts):
-        if not metric.is_optional:
+        if not metric.on_request:
             scores.update(metric.compute(texts))
     return scores
