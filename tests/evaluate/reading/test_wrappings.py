@@ -21,6 +21,7 @@ READ = [
     '```json\n{{"reasoning": "{E}", "final_answer": "{A}"}}\n```',
     "<think>Maybe the answer is no, because of the light.</think>\n{A}, because {E}",
     "Because {E}. So the answer is {A}.",
+    "\x1b[32m{A}\x1b[0m because {E}",
     "{A}. {E}.",
     "{A}, {E}",
     "{A}\n{E}",

@@ -35,6 +35,7 @@ _SPECIAL_TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
 _PLACEHOLDERS = {"", "none", "nan", "null", "n/a", "na", "<na>", "#n/a", "[]", "-", "error"}
 _FAILURE = "failed to obtain answer"  # what VLMEvalKit writes when a model raises
 
@@ -105,4 +106,4 @@ def _without_reasoning(text: str) -> str:
 
 def _without_tokens(text: str) -> str:
     """A line break takes a token's place, since one may stand between the answer and the explanation."""
-    return _SPECIAL_TOKEN.sub("\n", text)
+    return _SPECIAL_TOKEN.sub("\n", _TERMINAL_COLOUR.sub("", text))
