@@ -79,7 +79,13 @@ def test_three_accounts_type_and_paint_a_release(people, small_release, tmp_path
 def test_three_accounts_judge_blind(people, small_release, tmp_path):
     rows = small_release.rows("vqa-x", "test")
     records = [{"id": row.id, "answer": row.answer, "explanation": "it has a nice colour"} for row in rows]
-    selection = Selection(small_release.path, "vqa-x", count=2, predictions=write_json(tmp_path / "p.json", records))
+    selection = Selection(
+        small_release.path,
+        "vqa-x",
+        count=2,
+        predictions=write_json(tmp_path / "p.json", records),
+        answer_column="answer",
+    )
     (project,) = create(tmp_path / "judge", "judge", selection).projects
 
     # Two judges prefer the model on the first item that was shown, and the person on the other.

@@ -18,6 +18,8 @@ from vqax_tools.release.check import check
 from vqax_tools.release.read import Release
 from vqax_tools.release.stats import stats
 
+pytestmark = pytest.mark.slow
+
 
 def test_test_split_equals_its_source(shared, tmp_path):
     report = cli_json("build", "--split", "test", "--sources", shared / "vqax", "--images", "link", cwd=tmp_path)

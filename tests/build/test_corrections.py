@@ -14,6 +14,7 @@ from vqax_tools.release.check import check
 from vqax_tools.release.contributions import Contribution
 from vqax_tools.release.diff import diff
 from vqax_tools.release.read import Release
+from vqax_tools.view import view
 
 HEADER = "id,action,column,value,reason\n"
 
@@ -204,3 +205,9 @@ def test_any_series_of_corrections_is_repeated_from_the_upstream_table(tmp_path_
         assert kitchen.rows()["1"].explanations == expected
     kitchen.build()
     assert kitchen.rows()["1"].explanations == expected
+
+
+def test_view_says_that_a_photo_was_removed(kitchen, tmp_path):
+    correct(kitchen, "1,drop-photo,,,asked\n")
+    notes = view(kitchen.out, tmp_path / "page.html").notes
+    assert notes == ["A correction has removed the photo of 1 row."]

@@ -61,3 +61,12 @@ def test_every_table_format_is_read_and_a_copy_counts_once(sources, small_releas
     (row,) = [row for row in Release(report.out).rows("act-x", "test") if row.id == "030000000"]
     assert row.descriptions[2:] == ["From JSON.", "From text."]
     assert f"{sources}/descriptions.txt: read image, sentence; ignored 'author'." in report.notes
+
+
+def test_the_samples_rows_are_described_by_their_own_scenes(sources, tmp_path):
+    build(tmp_path / "out", sources=[sources], splits=["test"], images="link")
+    captions = json.loads(next(sources.rglob("captions_val2014.json")).read_text())["annotations"]
+    rows = list(Release(tmp_path / "out").rows("vqa-x", "test"))
+    assert rows
+    for row in rows:
+        assert row.descriptions == [entry["caption"] for entry in captions if str(entry["image_id"]) == row.image_id]

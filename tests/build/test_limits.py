@@ -15,6 +15,7 @@ import pytest
 
 from tests.support.helpers import cli, picture, write_json
 
+pytestmark = pytest.mark.slow
 TEXT = "vqaX_test.json"
 RECORD = {"question": "Why?", "answers": ["yes"], "image_id": 1, "image_name": "a.png", "explanation": "it is so"}
 

@@ -7,6 +7,7 @@ import pytest
 from tests.support.crashes import JOBS, prepared, survive
 from tests.support.helpers import need
 
+pytestmark = pytest.mark.slow
 pytestmark = pytest.mark.xdist_group("crashes")
 
 

@@ -22,7 +22,7 @@ PAGES = [
     "README.md",
     *(
         f"docs/{name}.md"
-        for name in ("building", "release-format", "campaigns", "baselines", "evaluating", "publishing")
+        for name in ("building", "release-format", "campaigns", "baselines", "evaluating", "predictions", "publishing")
     ),
 ]
 # These need a process of their own: see test_learning, the `server` fixture and test_training.

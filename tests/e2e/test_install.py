@@ -10,6 +10,7 @@ import pytest
 
 from tests.support.helpers import ROOT
 
+pytestmark = pytest.mark.slow
 # Runs the installed copy on this environment's libraries, but without its .pth link to the checkout or its extras.
 RUN = """
 import sys

@@ -8,6 +8,7 @@ import pytest
 from tests.support.helpers import cli, cli_json, write_json
 from tests.support.own_dataset import noise_photo
 
+pytestmark = pytest.mark.slow
 TOY = "tests.extending.toy_dataset"
 
 
@@ -42,5 +43,8 @@ def test_toy_dataset_goes_through_every_command(tmp_path, tiny_backbone, load, b
     run("campaign create masks --kind point --release release --no-launch")
     run(f"publish release s3://{bucket} --tag v1 --unvalidated")
     truth = [{"id": f"p{n}", "answer": "round", "explanation": f"it has no corner number {n}"} for n in range(12, 16)]
-    scores = cli_json("evaluate", write_json(tmp_path / "model.json", truth), "--release", tmp_path / "release")
+    columns = ("--answer-column", "answer", "--explanation-column", "explanation")  # the truth is scored only if named
+    scores = cli_json(
+        "evaluate", write_json(tmp_path / "model.json", truth), "--release", tmp_path / "release", *columns
+    )
     assert (scores["accuracy"], scores["bleu4"]) == (100, pytest.approx(100))

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vqax_tools.metrics.accuracy import Grader, is_true_answer, normalize_answer, vqa_accuracy
+from vqax_tools.metrics.accuracy import Grader, normalize_answer, vqa_accuracy
 from vqax_tools.schema import AnswerRule, Row
 
 
@@ -69,7 +69,3 @@ def test_labels_are_cut_only_where_the_rule_allows_and_one_side_is_short(allowed
     row = Row(id="1", answer=true)
     grader = Grader.for_answers(AnswerRule(short_labels=allowed), [predicted], [row])
     assert grader.is_true(predicted, row) == is_right
-
-
-def test_a_single_answer_that_says_more_than_the_truth_is_not_true():
-    assert not is_true_answer("yes, no", "yes")

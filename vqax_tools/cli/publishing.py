@@ -1,5 +1,6 @@
 """Commands that ship releases, and fetch them."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -43,6 +44,7 @@ def publish(
     def validator(unproven: Release) -> Validation:
         from vqax_baselines.validation import can_save, validate
 
+        print("This release is not validated yet. Validating it, which takes minutes.", file=sys.stderr)
         return validate(unproven, photos=photos or (), save=can_save(unproven))
 
     result = publish(

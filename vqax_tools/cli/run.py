@@ -4,6 +4,7 @@ import gc
 import os
 import subprocess
 import sys
+import warnings
 from importlib import import_module
 
 from vqax_tools.cli.options import app
@@ -24,6 +25,8 @@ _EXTRA_OF_MODULE = {
     "matplotlib": "baselines",
     "label_studio_sdk": "annotation",
     "tomli_w": "annotation",
+    "threadpoolctl": "bertscore",
+    "tokenizers": "bertscore",
 }
 
 
@@ -49,9 +52,8 @@ def main() -> None:
 
 def _set_up_process() -> None:
     gc.set_threshold(200_000)  # commands make many rows and few cycles, so frequent collections are wasted
-    # POT otherwise imports every deep-learning library that is installed, which takes seconds.
-    for backend in ("PYTORCH", "JAX", "TENSORFLOW", "CUPY"):
-        os.environ.setdefault(f"POT_BACKEND_DISABLE_{backend}", "1")
+    # Pillow's warning of a huge photo would only precede our own refusal of it.
+    warnings.filterwarnings("ignore", message="Image size .* exceeds limit")
     tidy_proxy_settings()
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     if not sys.stderr.isatty():

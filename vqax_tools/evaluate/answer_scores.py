@@ -34,6 +34,7 @@ def rows_in_subset(subset: Subset, predictions: Predictions, truth: Truth, grade
     rows = [truth.rows[row_id] for row_id in predictions.ids]
     if subset == "all":
         return rows
+    # For "any", one annotator's having given the answer is enough. For "majority", it must be the row's own.
     is_right = grader.is_given if subset == "any" else grader.is_true
     return [row for row in rows if is_right(predictions.decisions[row.id], row)]
 

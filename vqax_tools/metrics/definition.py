@@ -30,7 +30,8 @@ class Metric(Generic[Inputs]):
     json_only: tuple[str, ...] = ()
     """Keys that tables leave out."""
     on_request: bool = False
-    """Whether it is computed only when `--metrics` names it, because it is slow or needs a download."""
+    """Whether it is computed only when `--metrics` names it, because it is slow or needs a download.
+    It must score each item independently of the others, since the row of correct answers reuses those scores."""
     why_unavailable: Callable[[], str | None] | None = None
     """For a metric that needs more than the toolkit installs: what is lacking, or None if it can run."""
 

@@ -21,7 +21,7 @@ from vqax_tools.release.shard_file import open_file
 from vqax_tools.release.shards import write_part
 from vqax_tools.schema import TEXT_COLUMNS, Row
 
-_ROWS_PER_BATCH = 100
+_ROWS_PER_BATCH = 16  # few, since rows hold photos
 
 
 class Changes(NamedTuple):
@@ -59,7 +59,7 @@ def find_photos_to_strip(release: Release) -> dict[str, str]:
 
     shards = [(part, shard) for part in release.parts() if part.embedded for shard in part.shards]
     new_digests: dict[str, str] = {}
-    for found in thread_map(search, shards, workers=4):
+    for found in thread_map(search, shards, workers=2):
         new_digests.update(found)
     return new_digests
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Any, NamedTuple
 
 import jinja2
@@ -56,18 +57,10 @@ def common_license(manifest: Manifest) -> str | None:
 
 def render_card(manifest: Manifest, publication: Mapping[str, Any] | None = None) -> str:
     """`publication` holds what only `publish` knows: the `target`, `repo`, `tag`, `validation` report and `notes`."""
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("vqax_tools", "data"),
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    environment.filters.update(text=escape_markdown, number="{:,}".format, fenced=_fenced)
     sources = sorted({source for part in manifest.parts for source in part.sources})
     all_columns = {column.name: column for config in configs(manifest) for column in config.columns}
     linked = [manifest.info(part.dataset) for part in manifest.parts if not part.embedded]
-    return environment.get_template("card.md.jinja").render(
+    return _template().render(
         header=yaml.safe_dump(_header(manifest), sort_keys=False, width=200, allow_unicode=True),
         title=title(manifest),
         manifest=manifest,
@@ -80,6 +73,19 @@ def render_card(manifest: Manifest, publication: Mapping[str, Any] | None = None
         credits=_credits(manifest, sources),
         publication=publication,
     )
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("vqax_tools", "data"),
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.filters.update(text=escape_markdown, number="{:,}".format, fenced=_fenced)
+    return environment.get_template("card.md.jinja")
 
 
 def _distinct(sentences: Iterable[str]) -> list[str]:

@@ -13,7 +13,7 @@ COMMON_COLUMNS = [
     Column("id", "string", False, "the question's id, or the row's key"),
     Column("image_id", "string", False, "the photo's id in its collection"),
     Column("image_file", "string", False, "the photo's file name"),
-    Column("image", "image", False, "the source's bytes, never re-encoded"),
+    Column("image", "image", False, "the source's photo, never re-encoded"),
     Column("image_sha256", "string", False, "digest of those bytes, if the build saw the photo"),
     Column("width", "int32", False, "in pixels, after EXIF rotation"),
     Column("height", "int32", False, "in pixels, after EXIF rotation"),

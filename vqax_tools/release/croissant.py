@@ -66,12 +66,18 @@ def render_croissant(manifest: Manifest, files_url: str | None = None) -> bytes:
         "@type": "sc:Dataset",
         "conformsTo": "http://mlcommons.org/croissant/1.0",
         "name": title(manifest),
-        "description": f"Decisions about images, with explanations and masks. Content digest {manifest.digest}.",
+        "description": _description(manifest),
         **_credit(manifest, files_url),
         "distribution": [table.files for table in tables],
         "recordSet": [_record_set(manifest, table) for table in tables],
     }
     return readable_json(document)
+
+
+def _description(manifest: Manifest) -> str:
+    evidence = "explanations and masks" if manifest.has_masks else "explanations"
+    stated = [] if manifest.generated else _distinct(info.description for info in manifest.datasets)
+    return " ".join([f"Decisions about images, with {evidence}.", *stated, f"Content digest {manifest.digest}."])
 
 
 def _credit(manifest: Manifest, files_url: str | None) -> dict[str, Any]:

@@ -148,6 +148,10 @@ class Manifest(msgspec.Struct, kw_only=True):
     generated_card: str | None = None
     """The card as we wrote it. Whatever README.md has besides is a person's text."""
 
+    @property
+    def has_masks(self) -> bool:
+        return any(part.counts.masks for part in self.parts)
+
     def encode(self) -> bytes:
         return readable_json(self)
 

@@ -38,10 +38,13 @@ def make_thumbnails(release: Release, rows: Mapping[RowKey, Row], photos: Sequen
         jpeg_of_name = dict(zip(files, jpegs, strict=True))
 
     notes = []
-    lacking = sum(name not in jpeg_of_name for name in name_of_row.values())
+    lacking = sum(row.has_photo and name_of_row[key] not in jpeg_of_name for key, row in rows.items())
     if lacking:
         subject = counted(lacking, "row is shown without its", "rows are shown without their")
         notes.append(f"{subject} linked photo. Name the photos with --photos.")
+    removed = sum(not row.has_photo for row in rows.values())
+    if removed:
+        notes.append(f"A correction has removed the photo of {counted(removed, 'row')}.")
     return Thumbnails(name_of_row, jpeg_of_name, notes)
 
 

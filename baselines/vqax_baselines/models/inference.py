@@ -42,7 +42,7 @@ def predict_with_system(job: PredictionJob, design: Design) -> Iterator[Output]:
     backbone = Backbone(job.backbone or system.settings.backbone, system.settings.image_size, job.hardware)
     if backbone.digest != job.checkpoint.recipe.backbone_digest:
         raise VqaxError(f"{backbone.name} is not the backbone that this run was trained on. Name that with --backbone.")
-    rows = job.photos.with_digests(job.rows)
+    rows = job.photos.with_digests(job.rows)  # features are cached by the digest of their photo
     features = extract(rows, job.photos, backbone)
     return infer(system, rows, features, job.hardware, true_answers=job.explain == "true", beam=job.beam)
 
@@ -58,6 +58,7 @@ def infer(
 ) -> Iterator[Output]:
     """An output for each row. With `true_answers`, the explanation is of the row's answer and not of the system's."""
     examples = Examples(rows, features, system.vocabularies, system.settings, per_sentence=False)
+    # This bounds the memory. Each row has `beam` sentences under way.
     sentences_at_once = 512 if hardware.device.type == "cuda" else 128
     for chosen in examples.in_order(max(1, sentences_at_once // beam)):
         with torch.no_grad(), hardware.autocast():

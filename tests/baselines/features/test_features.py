@@ -49,7 +49,7 @@ def test_a_linked_release_needs_its_photos(run, small_sources, tmp_path, monkeyp
 
 
 def test_an_exchanged_photo_is_refused():
-    photos = Photos(Path("release"), lambda row: SourceFile("a.jpg", lambda limit: b"other bytes"))
+    photos = Photos(Path("release"), lambda row: SourceFile("a.jpg", lambda limit: b"other bytes", lambda: 11))
     with pytest.raises(VqaxError, match=r"a\.jpg is not the photo that the release was built with"):
         list(photos.read([Row(id="1", image_sha256="0" * 64)]))
 

@@ -30,6 +30,7 @@ def test_nothing_is_credited_or_licensed_that_the_user_did_not_state(kitchen):
     assert not re.search("Park|COCO|VQA|MPII|CC BY|cc-by", card + croissant)
     assert not {"license", "language"} & yaml.safe_load(card.split("---")[1]).keys()
     assert "No licence is known for the annotations of kitchen-x" in card
+    assert not re.search("pointing|and masks|some, masks", card + croissant)
     assert check(kitchen.out).ok
 
 

@@ -16,10 +16,10 @@ from vqax_tools.schema import Row
 # Models' result files have such names too, and another shape.
 FILE_ROLES = {r"(captions|instances)_(?!.*(?:result|pred))(.+)\.json": "coco/{}/{}"}
 PHOTO_NAMES = r"(COCO_[a-z]+\d{4}_)?\d{12}\.jpg"
-PHOTO_TERMS = "COCO photos are licensed one by one: see the column image_license."
+PHOTO_TERMS = "COCO photos are licensed one by one: the column image_license has those that are known."
 CREDIT = (
     "Lin et al., Microsoft COCO: Common Objects in Context, ECCV 2014, "
-    "for the captions and the Flickr photographers' photos."
+    "for the Flickr photographers' photos and any captions."
 )
 
 # The bucket behind images.cocodataset.org, which under its own name has no valid certificate.

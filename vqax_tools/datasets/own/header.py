@@ -46,6 +46,8 @@ EXPORT_HEADER = (
 )
 """The first columns of `export --format csv`."""
 
+_QUESTION_MARKS = ("?", "\N{FULLWIDTH QUESTION MARK}", "\N{ARABIC QUESTION MARK}")
+_LONGEST_SPLIT_NAME = len("development")
 # Without one of these a build would succeed and be wrong, so a column that merely looks like one stops it.
 _LOOK_ALIKES = {
     "question": ("question",),
@@ -121,8 +123,8 @@ def _wanted(stated: Mapping[str, Sequence[str]]) -> dict[str, Sequence[str]]:
     for column, aliases in ALIASES.items():
         if column not in stated:
             wanted[column] = [alias for alias in aliases if plain_name(alias) not in claimed]
-        elif stated[column][0]:
-            wanted[column] = stated[column][:1]
+        elif stated[column][0]:  # `question = ""` says that the table has none
+            wanted[column] = stated[column][:1]  # any others are a list's further headers
     return {column: aliases for column, aliases in wanted.items() if aliases}
 
 
@@ -131,7 +133,8 @@ def _further_headers(column: str, stated: Mapping[str, Sequence[str]], table: Ta
     by_plain_name = {plain_name(header): header for header in table.ignored}
     if len(stated.get(column, ())) > 1:
         return [by_plain_name[name] for name in map(plain_name, stated[column][1:]) if name in by_plain_name]
-    stems = stated.get(column) or (*ALIASES[column], column.removesuffix("s"))
+    singular = column.removesuffix("s")  # `answers` may be spread over answer_1, answer_2, ...
+    stems = stated.get(column) or (*ALIASES[column], singular)
     plain_stems = {plain_name(stem).rstrip("0123456789") for stem in stems if stem}
     numbered = {}
     for name, header in by_plain_name.items():
@@ -152,6 +155,7 @@ def _require_stated_columns(table: OwnTable, stated: Mapping[str, Sequence[str]]
         for header in headers:
             if header and plain_name(header) not in found:
                 raise VqaxError(f"{label} has no column {header!r}, which [columns] names for {column}.")
+    # A hidden test split has neither answers nor explanations. But an explanation must be of some answer.
     if "answer" not in table.headers and "answers" not in table.headers and "explanation" in table.headers:
         raise VqaxError(f"{label} has no answer column. {_how_to_name('answer', table.extra_headers)}")
 
@@ -173,10 +177,10 @@ def _holds(column: str, values: Sequence[Any]) -> bool:
     """Whether most of these cells look like questions, or all like splits."""
     texts = [value.strip().lower() for value in values if isinstance(value, str) and value.strip()]
     if column == "question":
-        return 2 * sum(text.endswith(("?", "\uff1f", "\u061f")) for text in texts) > len(values)
+        return 2 * sum(text.endswith(_QUESTION_MARKS) for text in texts) > len(values)
     if column == "split":
         return bool(texts) and all(
-            text.startswith(("train", "val", "dev", "test")) and len(text) < 12 for text in texts
+            text.startswith(("train", "val", "dev", "test")) and len(text) <= _LONGEST_SPLIT_NAME for text in texts
         )
     return False
 
