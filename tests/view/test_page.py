@@ -84,7 +84,7 @@ def test_rows_without_answers_or_explanations_are_drawn(open_page, tmp_path):
     rows = [own_row("a#1", answer="", explanations=[]), own_row("b/2", question=None, explanations=[])]
     release = own_release(tmp_path / "release", {"test": rows}, title="Küche <X>")
     predictions = write_json(tmp_path / "model.json", [{"id": row.id, "answer": "pan"} for row in rows])
-    page = open_page(release, predictions=predictions)
+    page = open_page(release, predictions=predictions, answer_column="answer")
     assert page.inner_text("h1") == f"Küche <X>, {release.digest[:12]}"
     assert page.locator("article .model").all_inner_texts() == ["Model: pan", "Model (right): pan"]
     assert "model.json: read id, answer." in page.inner_text("#notes")

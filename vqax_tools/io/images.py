@@ -42,7 +42,8 @@ def probe_image(data: bytes) -> tuple[int, int]:
         end_marker = _JPEG_END if image.format == "JPEG" else _PNG_END
         if not data.endswith(end_marker):
             image.load()
-        if "exif" in image.info and image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS:
+        may_be_turned = "exif" in image.info or "xmp" in image.info  # decoding honours either
+        if may_be_turned and image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS:
             return image.height, image.width
         return image.size
 
