@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vqax_tools.metrics.accuracy import Grader, normalize_answer, vqa_accuracy
+from vqax_tools.metrics.accuracy import Grader, normalize_answer
 from vqax_tools.schema import AnswerRule, Row
 
 
@@ -13,7 +13,8 @@ def test_vqa_accuracy_is_the_leave_one_out_mean(answers):
     for left_out in range(10):
         others = answers[:left_out] + answers[left_out + 1 :]
         credits.append(min(1, others.count("yes") / 3))
-    assert vqa_accuracy("Yes.", answers) == pytest.approx(np.mean(credits))
+    grader = Grader(AnswerRule(votes="leave-one-out"))
+    assert grader.credit("Yes.", Row(id="1", answers=answers)) == pytest.approx(np.mean(credits))
 
 
 @pytest.mark.parametrize(

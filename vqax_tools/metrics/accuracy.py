@@ -12,7 +12,7 @@ Under VQA's rule (Antol et al. 2015), an answer that two of ten annotators gave 
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -118,12 +118,6 @@ def graded_columns(rule: AnswerRule) -> list[str]:
     """The columns of a release that a `Grader` looks at."""
     extra_columns = [name for name in (rule.exempt_column, rule.choices_column) if name]
     return ["answer", "answers", *extra_columns]
-
-
-def vqa_accuracy(answer: str, given: Sequence[str]) -> float:
-    """The credit for `answer` under VQA's rule, where `given` holds each annotator's answer."""
-    vqa_grader = Grader(AnswerRule(votes="leave-one-out"))
-    return vqa_grader.credit(answer, Row(id="", answers=list(given)))
 
 
 def _credit(matches: int) -> float:
